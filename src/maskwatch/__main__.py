@@ -1,0 +1,4 @@
+from maskwatch.cli.app import main
+
+if __name__ == "__main__":
+    main()

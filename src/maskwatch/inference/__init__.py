@@ -1,0 +1,1 @@
+"""Model files, runtimes and the detector. Knows nothing of model families."""

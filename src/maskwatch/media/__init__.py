@@ -1,0 +1,1 @@
+"""Decoding, scaling, drawing and encoding of images and video."""
