@@ -46,6 +46,10 @@ class Recipe:
     backbone: str | None = None
     anchors: str | None = None
     """How a fresh network gets its anchors. The family checks this and `backbone`."""
+    pretrained: str = "imagenet"
+    """A fresh MobileNetV3's weights: `imagenet` from huggingface.co, a copy of that, or `none`."""
+    scale_xy: Annotated[float, Field(ge=1)] = 1.0
+    """Cells over which a fresh YOLOv3's centres range. With 2, neighbouring cells learn a face."""
 
     # The loss.
     box_loss: str = "diou"
