@@ -1,4 +1,4 @@
-"""Everything that maskwatch raises for bad input. A message is one line: the file, then the cause."""
+"""What maskwatch raises for bad input. A message is one line: the file, then the cause."""
 
 
 class MaskwatchError(Exception):

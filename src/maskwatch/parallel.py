@@ -12,7 +12,7 @@ Result = TypeVar("Result")
 def ordered_map(
     work: Callable[[Item], Result], items: Iterable[Item], workers: int
 ) -> Generator[Result, None, None]:
-    """Like `map`, on `workers` threads, reading only a few items ahead so that memory stays flat."""
+    """Like `map`, on threads, reading only a few items ahead so that memory stays flat."""
     if workers == 1:
         yield from map(work, items)
         return

@@ -1,12 +1,23 @@
 """One picture from any source."""
 
 from abc import ABC, abstractmethod
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from maskwatch.arrays import Pixels
+from maskwatch.errors import MediaError
+
+MAX_PIXELS = 250_000_000
+"""Above the 200-megapixel photos of phones."""
+
+
+def check_size(source: str, width: int, height: int) -> None:
+    if not width or not height:
+        raise MediaError(f"{source}: the image is empty ({width}x{height})")
+    if width * height > MAX_PIXELS:
+        limit = MAX_PIXELS // 1_000_000
+        raise MediaError(f"{source}: {width}x{height} is over the limit of {limit} megapixels")
 
 
 class Frame(ABC):
@@ -26,15 +37,18 @@ class Frame(ABC):
         """The position in its video; 0 for a photo."""
         self.time = time
         """Seconds from the start of its video."""
+        self._image: Pixels | None = None
 
     @abstractmethod
     def scaled(self, width: int, height: int) -> Pixels:
         """RGB pixels at this size. They may be shared with the source: copy before drawing."""
 
-    @cached_property
+    @property
     def image(self) -> Pixels:
         """RGB pixels at full size."""
-        return self.scaled(self.width, self.height)
+        if self._image is None:  # cached_property would lock out every other frame on Python 3.11
+            self._image = self.scaled(self.width, self.height)
+        return self._image
 
     @property
     def shape(self) -> tuple[int, int, int]:

@@ -1,0 +1,169 @@
+"""The public way in."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from numbers import Integral, Real
+
+import numpy as np
+
+from maskwatch.cpu import usable_cores
+from maskwatch.detections import Detections
+from maskwatch.errors import MediaError, SettingsError
+from maskwatch.inference.modelfile import ModelRef, find_model
+from maskwatch.inference.placement import Placement
+from maskwatch.inference.runtimes import Candidates, load_runtime
+from maskwatch.inference.selection import select
+from maskwatch.inference.tiling import OVERLAP, Tile, tiles
+from maskwatch.media.frames import Frame
+from maskwatch.media.images import ArrayFrame, ImageSource, open_image
+from maskwatch.media.sources import find_sources, read_frames
+from maskwatch.parallel import ordered_map
+
+MAX_IMGSZ = 8192
+TILE_SIZE = 1024
+
+ErrorHandler = Callable[[MediaError], object]
+
+
+@dataclass(frozen=True)
+class _Settings:
+    model: ModelRef
+    imgsz: int | None
+    conf: float | None
+    iou: float | None
+    threads: int | None
+    backend: str | None
+    tile: bool
+
+    def __post_init__(self) -> None:
+        limits = {
+            "imgsz": (Integral, 32, MAX_IMGSZ),
+            "conf": (Real, 0, 1),
+            "iou": (Real, 0, 1),
+            "threads": (Integral, 1, 1024),
+        }
+        for name, (kind, low, high) in limits.items():
+            value = getattr(self, name)
+            if value is not None and not (isinstance(value, kind) and low <= value <= high):  # type: ignore[operator]
+                number = "a whole number" if kind is Integral else "a number"
+                raise SettingsError(f"{name} must be {number} from {low} to {high}, not {value!r}")
+
+
+class Detector:
+    """Finds faces and their mask state. Threads may share one, and it pickles by its settings.
+
+    Args:
+        model: a bundled name, a model file or a training run's folder.
+        imgsz: the long side that an image is scaled to.
+        conf: the least confidence to report.
+        iou: boxes that overlap by more than this are one face.
+        threads: cores to use; all that the process is allowed by default.
+        backend: onnxruntime, openvino, ncnn, cuda or coreml; by the model's format by default.
+        tile: also examine a large image piece by piece at full resolution, for distant faces.
+
+    `imgsz`, `conf` and `iou` default to what the model file says.
+    """
+
+    def __init__(
+        self,
+        model: ModelRef = "small",
+        imgsz: int | None = None,
+        conf: float | None = None,
+        iou: float | None = None,
+        threads: int | None = None,
+        backend: str | None = None,
+        tile: bool = False,
+    ) -> None:
+        self._settings = _Settings(model, imgsz, conf, iou, threads, backend, tile)
+        self.threads = threads or usable_cores()
+        self._runtime = load_runtime(find_model(model), backend, self.threads)
+        self.info = self._runtime.info
+        self.names = self.info.names
+        self.imgsz = imgsz or self.info.imgsz
+        self.conf = self.info.conf if conf is None else conf
+        self.iou = self.info.iou if iou is None else iou
+        self.tile = tile
+        fixed = self._runtime.input_size
+        if fixed and imgsz and imgsz != max(fixed):
+            raise SettingsError(f"{model} takes only imgsz {max(fixed)}; export it at {imgsz}")
+        if tile and (self.info.resize != "pad" or min(fixed or [TILE_SIZE]) <= 2 * OVERLAP):
+            raise SettingsError(f"{model} has an input that does not suit tiling")
+
+    def __call__(self, image: ImageSource | Frame, bgr: bool = False) -> Detections:
+        """The faces in a path, encoded bytes, PIL image or RGB array (`bgr=True` for OpenCV's)."""
+        frame = open_image(image, bgr)
+        found = self._look(frame, Placement.of(frame, self.info, self.imgsz, self._fixed_size))
+        if self.tile:
+            pieces = tiles(frame, self.imgsz, self._fixed_size or (TILE_SIZE, TILE_SIZE))
+            look = partial(self.on_one_core._look_at_tile, frame)
+            parts = zip(found, *ordered_map(look, pieces, self.threads), strict=True)
+            found = Candidates(*map(np.concatenate, parts))
+        return select(found, self.info, self.conf, self.iou)
+
+    def map(self, images: Iterable[ImageSource | Frame], bgr: bool = False) -> Iterator[Detections]:
+        """The faces in each image, lazily and in order, with one image on each core."""
+        return ordered_map(partial(self.on_one_core, bgr=bgr), images, self.threads)
+
+    def stream(
+        self, source: str | int | os.PathLike[str], on_error: ErrorHandler | None = None
+    ) -> Iterator[tuple[Frame, Detections]]:
+        """Each frame of a video, photo, folder, glob, camera number or URL, with its faces.
+
+        Files give every frame, in order; a live source gives its newest. A file that cannot be read
+        raises `MediaError`, unless `on_error` is there to be given it; then the rest go on.
+        """
+        from maskwatch.media.live import is_live, live_frames
+
+        if not isinstance(source, os.PathLike) and is_live(source):
+            yield from ((frame, self(frame)) for frame in live_frames(source))
+            return
+        detector = self.on_one_core
+
+        def frames() -> Iterator[Frame | MediaError]:
+            for path in find_sources(str(source)):
+                try:
+                    yield from read_frames(path, self.threads)
+                except MediaError as error:
+                    yield error
+
+        def detect(frame: Frame | MediaError) -> tuple[Frame, Detections] | MediaError:
+            try:
+                return frame if isinstance(frame, MediaError) else (frame, detector(frame))
+            except MediaError as error:
+                return error
+
+        for result in ordered_map(detect, frames(), self.threads):
+            if not isinstance(result, MediaError):
+                yield result
+            elif on_error:
+                on_error(result)
+            else:
+                raise result
+
+    @cached_property
+    def on_one_core(self) -> "Detector":
+        """A twin for worker threads: whole images in parallel scale better than one split up."""
+        return self if self.threads == 1 else Detector(**vars(replace(self._settings, threads=1)))
+
+    @property
+    def _fixed_size(self) -> tuple[int, int] | None:
+        return self._runtime.input_size
+
+    def _look(self, frame: Frame, placement: Placement) -> Candidates:
+        found = self._runtime.run(placement.fill(frame), self.conf)
+        return found._replace(boxes=placement.to_source(found.boxes))
+
+    def _look_at_tile(self, photo: Frame, tile: Tile) -> Candidates:
+        frame = ArrayFrame(tile.pixels)
+        size = frame.width, frame.height
+        canvas = self._fixed_size or (self.info.padded(size[0]), self.info.padded(size[1]))
+        return tile.to_photo(self._look(frame, Placement(size, size, canvas)), photo)
+
+    def __reduce__(self) -> tuple[type["Detector"], tuple[object, ...]]:
+        return type(self), tuple(vars(self._settings).values())
+
+    def __repr__(self) -> str:
+        settings = f"imgsz={self.imgsz}, conf={self.conf}, iou={self.iou}, threads={self.threads}"
+        return f"Detector({os.fspath(self._settings.model)!r}, {settings})"

@@ -1,0 +1,58 @@
+"""Where an image goes in a network's input, and how its boxes come back."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from maskwatch.arrays import Floats, Pixels
+from maskwatch.inference.modelfile import ModelInfo
+from maskwatch.media.frames import Frame
+
+PADDING = 114
+DARKNET_PADDING = 127
+
+
+@dataclass(frozen=True, slots=True)
+class Placement:
+    """Sizes are (width, height)."""
+
+    source: tuple[int, int]
+    scaled: tuple[int, int]
+    canvas: tuple[int, int]
+    offset: tuple[int, int] = (0, 0)
+    padding: int = PADDING
+
+    @classmethod
+    def of(
+        cls, frame: Frame, info: ModelInfo, imgsz: int, fixed: tuple[int, int] | None = None
+    ) -> Self:
+        """`fixed` is the input size of a runtime that takes no other."""
+        source = frame.width, frame.height
+        full = fixed or info.input_size(imgsz)
+        if info.resize == "stretch":
+            return cls(source, full, full)
+        room = (imgsz, imgsz) if info.resize == "pad" and not fixed else full
+        scale = min(room[0] / frame.width, room[1] / frame.height)
+        width, height = (max(1, round(length * scale)) for length in source)
+        if info.resize == "letterbox":
+            offset = (full[0] - width) // 2, (full[1] - height) // 2
+            return cls(source, (width, height), full, offset, DARKNET_PADDING)
+        return cls(source, (width, height), fixed or (info.padded(width), info.padded(height)))
+
+    def fill(self, frame: Frame) -> Pixels:
+        """The network's input, as one contiguous array."""
+        pixels = frame.scaled(*self.scaled)
+        if self.scaled == self.canvas:
+            return np.ascontiguousarray(pixels)
+        (left, top), (width, height) = self.offset, self.scaled
+        canvas = np.full((self.canvas[1], self.canvas[0], 3), self.padding, np.uint8)
+        canvas[top : top + height, left : left + width] = pixels
+        return canvas
+
+    def to_source(self, xyxy: Floats) -> Floats:
+        """Boxes in the input as boxes in the source, clipped to it."""
+        offset, source, scaled = np.array(
+            [self.offset * 2, self.source * 2, self.scaled * 2], np.float32
+        )
+        return np.minimum(np.maximum((xyxy - offset) * (source / scaled), 0), source)
