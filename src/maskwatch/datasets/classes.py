@@ -1,0 +1,80 @@
+"""From the class names in label files to ours."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from maskwatch.datasets.dataset import UNKNOWN, Kind, Sample
+from maskwatch.errors import DataError
+from maskwatch.states import BARE, INCORRECT, MASKED, STATES
+
+# Names that are no class: a face in any state, a region to pass over, and (by request) no box.
+UNKNOWN_NAME, IGNORE_NAME, DROP_NAME = "unknown", "ignore", "drop"
+_NOT_CLASSES = (UNKNOWN_NAME, IGNORE_NAME, DROP_NAME)
+
+_ANY_FACE = "face faces humanface 人脸".split()
+_SPELLINGS = {
+    BARE: """nomask nomasks withoutmask withoutmasks unmasked unmask notmasked nonmask nonmasked
+        maskless bare bareface nofacemask facenomask facewithoutmask facewithnomask withoutfacemask
+        unmaskedface maskoff notwearingmask nowearmask 未戴口罩 没戴口罩 无口罩""",
+    MASKED: """mask masks masked withmask withmasks facemask facewithmask withfacemask maskedface
+        facemasked havemask hasmask maskon wearingmask wearmask correctmask maskcorrect propermask
+        maskwearedcorrect maskworncorrectly 戴口罩 口罩""",
+    INCORRECT: """maskincorrect incorrectmask incorrect maskwearedincorrect maskwearedincorrectly
+        maskwornincorrect maskwornincorrectly maskwearincorrect withincorrectmask withmaskincorrect
+        facewithmaskincorrect facemaskincorrect incorrectlywornmask incorrectlyworn maskincorrectly
+        incorrectlymasked improper impropermask improperly improperlywornmask wrongmask maskwrong
+        badmask""",
+}
+_STATE_OF = {word: state for state, words in _SPELLINGS.items() for word in words.split()}
+_STATE_OF |= dict.fromkeys(_ANY_FACE, BARE)
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[\s_-]+", "", name).casefold()
+
+
+@dataclass(frozen=True)
+class Classes:
+    names: tuple[str, ...]
+    kind: Kind
+    mapping: dict[str, str]
+    """From each spelling to one of `names`, or to `unknown`, `ignore` or `drop`."""
+
+
+def resolve_classes(spellings: Sequence[str], rename: Mapping[str, str]) -> Classes:
+    """Mask states if every spelling is one; otherwise the set's own classes, in the order given."""
+    renamed = {_plain(old): new for old, new in rename.items()}
+    if absent := [old for old in rename if _plain(old) not in set(map(_plain, spellings))]:
+        raise DataError(f"has no class {absent[0]} to rename; it has {', '.join(spellings)}")
+    meant = {name: renamed.get(_plain(name), name) for name in spellings}
+    mapping = {name: _plain(new) for name, new in meant.items() if _plain(new) in _NOT_CLASSES}
+    classes = {name: new for name, new in meant.items() if name not in mapping}
+    words = set(map(_plain, classes.values()))
+
+    if not words <= _STATE_OF.keys():
+        first_spelling: dict[str, str] = {}
+        for name, new in classes.items():
+            mapping[name] = first_spelling.setdefault(_plain(new), new)
+        names, kind = tuple(first_spelling.values()), Kind.OTHER
+    else:
+        mapping |= {name: _STATE_OF[_plain(new)] for name, new in classes.items()}
+        if words <= set(_ANY_FACE):
+            names, kind = STATES[:1], Kind.FACES
+        elif INCORRECT in mapping.values():
+            names, kind = STATES, Kind.THREE_STATE
+        else:
+            names, kind = STATES[:2], Kind.TWO_STATE
+    return Classes(names, kind, {name: mapping[name] for name in spellings})
+
+
+def is_state(name: str) -> bool:
+    return _plain(name) in _STATE_OF
+
+
+def box_names(sample: Sample, names: Sequence[str]) -> list[str]:
+    """The name to write or draw for each box."""
+    return [
+        names[index] if index != UNKNOWN else IGNORE_NAME if ignored else UNKNOWN_NAME
+        for index, ignored in zip(sample.class_id.tolist(), sample.ignore.tolist(), strict=True)
+    ]

@@ -1,0 +1,104 @@
+"""Pascal VOC: an XML file an image, beside it or in `Annotations/`, and splits in `ImageSets/`."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element, SubElement
+
+from maskwatch.datasets.classes import box_names
+from maskwatch.datasets.dataset import Defect, Sample
+from maskwatch.datasets.entries import NO_IMAGE, Entry, Labels, number, numbered_lines, reading
+from maskwatch.datasets.folders import Folder, file_name, split_named, stem_of
+
+_CORNERS = ("xmin", "ymin", "xmax", "ymax")
+_FLAGS = {"": False, "0": False, "false": False, "unspecified": False, "1": True, "true": True}
+
+
+def read(folder: Folder) -> Labels:
+    labels = Labels("Pascal VOC")
+    listed = _image_sets(folder)
+    claimed: set[str] = set()
+    for file in folder.files(".xml"):
+        images = folder.images_of(file)
+        claimed.update(images)
+        with labels.noting_faults(file):
+            entry = parse(file)
+            if len(images) != 1:  # <filename> comes second: renaming a pair leaves it stale
+                named = folder.images_named(entry.image)
+                images = [image for image in images if image in named] or images or named
+            if len(images) != 1:
+                problem = "fits several images, labels left out" if images else NO_IMAGE
+                labels.defects.append(Defect(file, problem, ", ".join(images[:3])))
+                continue
+            entry.image = images[0]
+            claimed.add(entry.image)
+            entry.split = listed.get(stem_of(file)) or folder.split_of(entry.image)
+            labels.entries.append(entry)
+    # A stray file that names another's image must not displace that image's own labels.
+    labels.entries.sort(key=lambda e: (e.image, stem_of(e.image) != stem_of(e.source)))
+    unclaimed = (image for image in folder.images if image not in claimed)
+    labels.defects += (Defect(image, "no label file, left out") for image in unclaimed)
+    return labels
+
+
+def parse(file: str) -> Entry:
+    """One file's boxes; `image` is only the name that the file gives."""
+    # Editors leave blank lines above the declaration, which XML forbids.
+    root = ElementTree.fromstring(Path(file).read_bytes().lstrip(b"\xef\xbb\xbf \t\r\n"))
+    for element in root.iter():
+        element.tag = element.tag.rpartition("}")[2].lower()
+    if root.tag != "annotation":
+        raise ValueError(f"the outer element is <{root.tag}>, not <annotation>")
+    entry = Entry(file_name(root.findtext("filename", "").strip()), file, size=(0, 0))
+    if (size := root.find("size")) is not None:
+        width, height = (size.findtext(side, "").strip() or 0 for side in ("width", "height"))
+        entry.size = number(width), number(height)
+    for item in root.iter("object"):
+        if (box := item.find("bndbox")) is None:
+            raise ValueError("an <object> has no <bndbox>")
+        difficult = item.findtext("difficult", "").strip().lower()
+        if difficult not in _FLAGS:
+            raise ValueError(f"<difficult> is {difficult}, not 0 or 1")
+        corners = [number(box.findtext(corner, f"no <{corner}>")) for corner in _CORNERS]
+        entry.add(item.findtext("name", ""), corners, _FLAGS[difficult])
+    return entry
+
+
+def _image_sets(folder: Folder) -> dict[str, str]:
+    """The split of each listed stem. `trainval` counts only where nothing else speaks."""
+    splits = {}
+    lists = [file for file in folder.files(".txt") if f"{os.sep}imagesets{os.sep}" in file.lower()]
+    main = [file for file in lists if Path(file).parent.name.lower() == "main"] or lists
+    for name in ("trainval", "train", "val", "valid", "validation", "test"):
+        for file in (file for file in main if stem_of(file) == name):
+            with reading(file):
+                for _, line in numbered_lines(file):
+                    listed = file_name(line)
+                    stems = (listed.casefold(), *map(stem_of, folder.images_named(listed)))
+                    splits |= dict.fromkeys(stems, split_named(name))
+    return splits
+
+
+def label_text(sample: Sample, names: Sequence[str]) -> str:
+    """One image's XML. Ignored regions are marked difficult."""
+    root = Element("annotation")
+    _add(root, filename=sample.image.name)
+    _add(SubElement(root, "size"), width=sample.width, height=sample.height, depth=3)
+    rows = zip(box_names(sample, names), sample.ignore, sample.xyxy.tolist(), strict=True)
+    for name, ignored, xyxy in rows:
+        item = SubElement(root, "object")
+        _add(item, name=name, pose="Unspecified", truncated=0, difficult=int(ignored))
+        # Most tools read these with int().
+        x1, y1, x2, y2 = map(round, xyxy)
+        _add(
+            SubElement(item, "bndbox"), xmin=x1, ymin=y1, xmax=max(x2, x1 + 1), ymax=max(y2, y1 + 1)
+        )
+    ElementTree.indent(root)
+    return ElementTree.tostring(root, encoding="unicode") + "\n"
+
+
+def _add(parent: Element, **children: object) -> None:
+    for tag, value in children.items():
+        # A file's name may hold characters that XML cannot.
+        SubElement(parent, tag).text = "".join(c if c.isprintable() else "_" for c in str(value))

@@ -1,0 +1,91 @@
+"""YOLO: a text file an image, each line a class number and a box in fractions of the image."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+
+from maskwatch.datasets.dataset import UNKNOWN, Defect, Sample
+from maskwatch.datasets.entries import NO_IMAGE, Entry, Labels, number, numbered_lines
+from maskwatch.datasets.folders import Folder, stem_of
+
+NAMES_FILE = "classes.txt"
+
+# Text files that lie among labels and are not labels.
+_NOT_LABELS = re.compile(
+    r"_?(classes|names|labels|train(val)?|val(id)?|test|readme.*|licen[cs]e|notes)"
+)
+# A box may overhang its image, but no fraction of an image is as large as this.
+_SURELY_PIXELS = 2
+
+
+def label_files(folder: Folder) -> list[str]:
+    return [
+        file
+        for file in folder.files(".txt")
+        if not _NOT_LABELS.fullmatch(stem_of(file)) or folder.images_of(file)
+    ]
+
+
+def read(folder: Folder, names: Sequence[str]) -> Labels:
+    labels = Labels("YOLO", names=list(names))
+    files_of = defaultdict(list)
+    for file in label_files(folder):
+        if not (images := folder.images_of(file)):
+            labels.defects.append(Defect(file, NO_IMAGE))
+        for image in images:
+            files_of[image].append((file, len(images)))
+    for image in folder.images:
+        # `a.jpg.txt` is surer of its image than an `a.txt` that could also be for `a.png`.
+        files = sorted(files_of[image], key=lambda file: file[1])
+        if not files:
+            labels.defects.append(Defect(image, "no label file, taken as background"))
+            labels.entries.append(Entry(image, image, folder.split_of(image)))
+        elif files[0][1] > 1 or [rivals for _, rivals in files].count(1) > 1:
+            problem = "unclear which labels are its own, left out"
+            labels.defects.append(Defect(image, problem, ", ".join(f for f, _ in files[:3])))
+        else:
+            with labels.noting_faults(files[0][0]):
+                entry = Entry(image, files[0][0], folder.split_of(image), relative=True)
+                _parse(entry, names)
+                labels.entries.append(entry)
+    return labels
+
+
+def _parse(entry: Entry, names: Sequence[str]) -> None:
+    for at, line in numbered_lines(entry.source):
+        try:
+            class_id, *values = map(number, line.split())
+            if not (class_id.is_integer() and 0 <= class_id < len(names)):
+                raise ValueError(f"class {class_id:g} is not one of the {len(names)} named")
+            entry.add(names[int(class_id)], _corners(values))
+        except ValueError as error:
+            raise ValueError(f"line {at}: {error}") from None
+
+
+def _corners(values: list[float]) -> tuple[float, float, float, float]:
+    is_outline = len(values) >= 6 and len(values) % 2 == 0
+    if not is_outline and len(values) not in (4, 5):  # a fifth is a detector's confidence
+        raise ValueError("expected class, x, y, width and height")
+    if max(values if is_outline else values[:4]) >= _SURELY_PIXELS:
+        raise ValueError("coordinates are in pixels, but YOLO's are fractions from 0 to 1")
+    if is_outline:
+        return min(values[::2]), min(values[1::2]), max(values[::2]), max(values[1::2])
+    x, y, width, height = values[:4]
+    return x - width / 2, y - height / 2, x + width / 2, y + height / 2
+
+
+def label_text(sample: Sample) -> str:
+    """One image's lines. YOLO has no way to write an ignored region or a face of unknown state."""
+    keep = ~sample.ignore & (sample.class_id != UNKNOWN)
+    fractions = sample.xyxy[keep].astype(float) / ([sample.width, sample.height] * 2)
+    return "".join(
+        f"{class_id} {(x1 + x2) / 2:.6f} {(y1 + y2) / 2:.6f} {x2 - x1:.6f} {y2 - y1:.6f}\n"
+        for class_id, (x1, y1, x2, y2) in zip(
+            sample.class_id[keep], fractions.tolist(), strict=True
+        )
+    )
+
+
+def names_text(names: Sequence[str]) -> str:
+    """The contents of `NAMES_FILE`."""
+    return "".join(f"{name}\n" for name in names)
