@@ -5,7 +5,6 @@ from itertools import chain
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
 
 from maskwatch.arrays import Flags, Floats, Indices
 from maskwatch.boxes import sizes
@@ -13,7 +12,8 @@ from maskwatch.datasets import classes
 from maskwatch.datasets.dataset import UNKNOWN, Dataset, Defect, Kind, Sample
 from maskwatch.datasets.entries import Entry, Labels
 from maskwatch.datasets.fitting import fit_to_image
-from maskwatch.errors import DataError, cause
+from maskwatch.errors import DataError, MediaError
+from maskwatch.media.images import ImageFrame
 from maskwatch.states import INCORRECT
 
 # Tools disagree on whether pixels count from 0 or 1, so this much overhang is no defect.
@@ -22,7 +22,7 @@ _SLACK = 1.5
 
 def assemble(labels: Labels, path: Path, rename: Mapping[str, str]) -> Dataset:
     defects = list(labels.defects)
-    entries, image_sizes = _open_images(labels.entries, defects)
+    entries, paths, image_sizes = _open_images(labels.entries, defects)
     used = sorted(set(chain.from_iterable(entry.names for entry in entries)))
     try:
         found = classes.resolve_classes(list(dict.fromkeys([*labels.names, *used])), rename)
@@ -47,8 +47,8 @@ def assemble(labels: Labels, path: Path, rename: Mapping[str, str]) -> Dataset:
     xyxy, class_id, ignore = xyxy[keep], class_id[keep], ignore[keep]
     ends = np.bincount(owner[keep], minlength=len(entries)).cumsum().tolist()
     samples = tuple(
-        Sample(Path(e.image), *size, xyxy[a:b], class_id[a:b], ignore[a:b], e.split, e.group)
-        for e, size, a, b in zip(entries, image_sizes, [0, *ends], ends, strict=False)
+        Sample(path, *size, xyxy[a:b], class_id[a:b], ignore[a:b], e.split, e.group)
+        for e, path, size, a, b in zip(entries, paths, image_sizes, [0, *ends], ends, strict=False)
     )
     kinds = _group_kinds(entries, found)
     return Dataset(
@@ -58,9 +58,9 @@ def assemble(labels: Labels, path: Path, rename: Mapping[str, str]) -> Dataset:
 
 def _open_images(
     entries: list[Entry], defects: list[Defect]
-) -> tuple[list[Entry], list[tuple[int, int]]]:
+) -> tuple[list[Entry], list[Path], list[tuple[int, int]]]:
     """The entries whose image opens, and its upright size: label files are often wrong about it."""
-    opened, image_sizes = [], []
+    opened, paths, image_sizes = [], [], []
     first_of: dict[str, Entry] = {}
     for entry in entries:
         if (first := first_of.setdefault(entry.image, entry)) is not entry:
@@ -68,16 +68,19 @@ def _open_images(
             defects.append(Defect(entry.image, "image listed twice, first kept", where))
             continue
         try:
-            with Image.open(entry.image) as image:
-                size = image.size[:: -1 if image.getexif().get(274, 1) > 4 else 1]
-        except OSError as error:
-            defects.append(Defect(entry.image, "unreadable image, left out", cause(error)))
+            path = Path(entry.image)
+            frame = ImageFrame(path, entry.image)
+        except MediaError as error:
+            detail = str(error).removeprefix(f"{entry.image}: ")
+            defects.append(Defect(entry.image, "unreadable image, left out", detail))
             continue
+        size = frame.width, frame.height
         if entry.size is not None and entry.size != size:
-            defects.append(fit_to_image(entry, size))
+            defects.append(fit_to_image(entry, size, frame.orientation))
         opened.append(entry)
+        paths.append(path)
         image_sizes.append(size)
-    return opened, image_sizes
+    return opened, paths, image_sizes
 
 
 def _check_boxes(

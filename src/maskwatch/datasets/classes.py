@@ -30,7 +30,7 @@ _STATE_OF = {word: state for state, words in _SPELLINGS.items() for word in word
 _STATE_OF |= dict.fromkeys(_ANY_FACE, BARE)
 
 
-def _plain(name: str) -> str:
+def plain_name(name: str) -> str:
     return re.sub(r"[\s_-]+", "", name).casefold()
 
 
@@ -44,21 +44,23 @@ class Classes:
 
 def resolve_classes(spellings: Sequence[str], rename: Mapping[str, str]) -> Classes:
     """Mask states if every spelling is one; otherwise the set's own classes, in the order given."""
-    renamed = {_plain(old): new for old, new in rename.items()}
-    if absent := [old for old in rename if _plain(old) not in set(map(_plain, spellings))]:
+    renamed = {plain_name(old): new for old, new in rename.items()}
+    if absent := [old for old in rename if plain_name(old) not in set(map(plain_name, spellings))]:
         raise DataError(f"has no class {absent[0]} to rename; it has {', '.join(spellings)}")
-    meant = {name: renamed.get(_plain(name), name) for name in spellings}
-    mapping = {name: _plain(new) for name, new in meant.items() if _plain(new) in _NOT_CLASSES}
+    meant = {name: renamed.get(plain_name(name), name) for name in spellings}
+    mapping = {
+        name: plain_name(new) for name, new in meant.items() if plain_name(new) in _NOT_CLASSES
+    }
     classes = {name: new for name, new in meant.items() if name not in mapping}
-    words = set(map(_plain, classes.values()))
+    words = set(map(plain_name, classes.values()))
 
     if not words <= _STATE_OF.keys():
         first_spelling: dict[str, str] = {}
         for name, new in classes.items():
-            mapping[name] = first_spelling.setdefault(_plain(new), new)
+            mapping[name] = first_spelling.setdefault(plain_name(new), new)
         names, kind = tuple(first_spelling.values()), Kind.OTHER
     else:
-        mapping |= {name: _STATE_OF[_plain(new)] for name, new in classes.items()}
+        mapping |= {name: _STATE_OF[plain_name(new)] for name, new in classes.items()}
         if words <= set(_ANY_FACE):
             names, kind = STATES[:1], Kind.FACES
         elif INCORRECT in mapping.values():
@@ -69,7 +71,7 @@ def resolve_classes(spellings: Sequence[str], rename: Mapping[str, str]) -> Clas
 
 
 def is_state(name: str) -> bool:
-    return _plain(name) in _STATE_OF
+    return plain_name(name) in _STATE_OF
 
 
 def box_names(sample: Sample, names: Sequence[str]) -> list[str]:

@@ -3,13 +3,12 @@
 import math
 
 import numpy as np
-from PIL import ExifTags, Image
 
 from maskwatch.datasets.dataset import Defect
 from maskwatch.datasets.entries import Entry
 
 # The EXIF orientations that exchange width and height: whether x, and y, then runs backwards.
-_MIRRORED_AFTER_TRANSPOSING = {
+_MIRRORED_AFTER_TRANSPOSING: dict[object, tuple[bool, bool]] = {
     5: (False, False),
     6: (True, False),
     7: (True, True),
@@ -17,7 +16,7 @@ _MIRRORED_AFTER_TRANSPOSING = {
 }
 
 
-def fit_to_image(entry: Entry, size: tuple[int, int]) -> Defect:
+def fit_to_image(entry: Entry, size: tuple[int, int], orientation: object) -> Defect:
     """Move the entry's boxes onto the upright image if the cause is plain, and say what was done."""
     assert entry.size is not None
     (claimed_width, claimed_height), (width, height) = entry.size, size
@@ -29,8 +28,6 @@ def fit_to_image(entry: Entry, size: tuple[int, int]) -> Defect:
     fits_claim = bool((points <= np.add(entry.size, 1)).all())
     problem = "wrong image size, boxes kept as they are"
     if fits_claim and entry.size == (height, width):
-        with Image.open(entry.image) as image:
-            orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
         if mirrored := _MIRRORED_AFTER_TRANSPOSING.get(orientation):
             turned = points[..., ::-1]
             points = np.sort(np.where(mirrored, np.subtract(size, turned), turned), axis=1)

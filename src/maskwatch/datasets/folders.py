@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from functools import cached_property, lru_cache
 from pathlib import Path, PureWindowsPath
 
-IMAGE_SUFFIXES = {".jpg", ".jpeg", ".png", ".webp", ".bmp"}
+from maskwatch.media.images import IMAGE_SUFFIXES
 
 _IMAGE_FOLDER = re.compile(r"(jpeg|png)?images?|imgs?|photos?|pictures?", re.I)
 _LABEL_FOLDER = re.compile(r"labels?|annotations?|xmls?", re.I)

@@ -39,6 +39,8 @@ def read(files: list[Path], folder: Folder) -> Labels:
                     continue
                 entry = Entry(images[0], str(file), match[1].lower() if match else "")
                 for x, y, width, height, *attributes in rows:
+                    if not any((x, y, width, height)):  # stands in for the faces that it lacks
+                        continue
                     invalid = attributes[_INVALID_COLUMN - 4 :][:1] == [1]
                     if min(width, height) <= 0:
                         invalid = True
