@@ -14,7 +14,7 @@ STEPS: dict[str, tuple[Step, ...]] = {
 TRUNK = (0, 2, 4, 6, 8)
 """The convolutions that all four share."""
 
-FACE_ANCHORS: Anchors = ((10, 14), (23, 27), (37, 58), (81, 82), (135, 169), (344, 319))
+FACE_ANCHORS: Anchors = ((5, 9), (10, 18), (21, 36), (42, 72), (84, 136), (170, 250))
 
 SCALE_X_Y = 2.0
 """Lets the cells beside a face learn it too, which speeds training and adds no parameter."""

@@ -18,7 +18,7 @@ class Remove:
     layers: tuple[int, ...]
 
     def __str__(self) -> str:
-        return f"--remove {','.join(map(str, self.layers))}"
+        return f"remove layer{'s' * (len(self.layers) > 1)} {', '.join(map(str, self.layers))}"
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class SetKernel:
     size: int
 
     def __str__(self) -> str:
-        return f"--kernel {self.layer}={self.size}"
+        return f"make layer {self.layer} {self.size}x{self.size}"
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class SetFilters:
     filters: int
 
     def __str__(self) -> str:
-        return f"--filters {self.layer}={self.filters}"
+        return f"give layer {self.layer} {self.filters} filters"
 
 
 Step = Remove | SetKernel | SetFilters
@@ -46,6 +46,11 @@ class Shrunk(NamedTuple):
     cfg: Cfg
     kept: tuple[int, ...]
     """The first cfg's number for each layer that is left."""
+
+    @property
+    def sources(self) -> dict[int, int]:
+        """As `carry_weights` takes them."""
+        return dict(enumerate(self.kept))
 
     def after(self, step: Step) -> "Shrunk":
         try:

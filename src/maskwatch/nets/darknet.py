@@ -22,6 +22,7 @@ from maskwatch.darknet.layers import (
 from maskwatch.darknet.reader import parse_cfg
 from maskwatch.darknet.weights import Filters, Weights
 from maskwatch.darknet.writer import cfg_text
+from maskwatch.inference.modelfile import ModelInfo
 from maskwatch.nets.blocks import ConvBlock
 from maskwatch.nets.heads import AnchorHead, Level
 from maskwatch.nets.network import Network
@@ -127,6 +128,19 @@ def _module(cfg: Cfg, index: int) -> nn.Module:
 
 def architecture_of(cfg: Cfg) -> dict[str, Any]:
     return {"family": "darknet", "cfg": cfg_text(cfg)}
+
+
+def describe(cfg: Cfg, name: str, names: tuple[str, ...]) -> ModelInfo:
+    """Metadata with the cfg's input, which is stretched unless it says `letter_box=1`."""
+    return ModelInfo(
+        name,
+        names,
+        architecture_of(cfg),
+        imgsz=max(cfg.width, cfg.height),
+        stride=cfg.stride,
+        resize="letterbox" if cfg.letterbox else "stretch",
+        aspect=cfg.width / cfg.height,
+    )
 
 
 def cfg_of(architecture: Mapping[str, Any], classes: int) -> Cfg:

@@ -1,0 +1,66 @@
+"""OpenVINO on the CPU. It runs its own format, and any of our ONNX files as they are."""
+
+import sys
+import threading
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from maskwatch.arrays import Pixels
+from maskwatch.errors import ModelError, cause
+from maskwatch.inference.modelfile import METADATA_KEY, ModelInfo
+from maskwatch.inference.runtimes import Candidates
+
+METADATA_PATH = ["framework", METADATA_KEY]
+"""Where OpenVINO puts an ONNX file's metadata, and keeps it when it saves the model."""
+
+
+def _import_without_telemetry() -> Any:
+    """OpenVINO's converter, which we do not use, reports each import to its maker."""
+    converter = "openvino.tools.ovc"
+    if converter in sys.modules:
+        return import_module("openvino")
+    sys.modules[converter] = None  # type: ignore[assignment]
+    try:
+        return import_module("openvino")
+    finally:
+        del sys.modules[converter]
+
+
+openvino = _import_without_telemetry()
+
+
+class OpenVinoRuntime:
+    input_size: tuple[int, int] | None = None
+
+    def __init__(self, path: Path, backend: str, threads: int) -> None:
+        if path.suffix.lower() not in (".xml", ".onnx"):
+            raise ModelError(f"{path}: the openvino backend runs .xml and .onnx files")
+        settings = {
+            "INFERENCE_NUM_THREADS": threads,
+            "INFERENCE_PRECISION_HINT": "f32",  # else some CPUs decode boxes in 16 bits
+            "ENABLE_CPU_PINNING": False,
+        }
+        try:
+            core = openvino.Core()
+            weights = [path.with_suffix(".bin").read_bytes()] if path.suffix == ".xml" else []
+            model = core.read_model(path.read_bytes(), *weights)
+            found = model.has_rt_info(METADATA_PATH)
+            metadata = {METADATA_KEY: model.get_rt_info(METADATA_PATH).astype(str)} if found else {}
+            self.info = ModelInfo.from_metadata(metadata, path)
+            self._model = core.compile_model(model, "CPU", settings)
+        except (OSError, RuntimeError) as error:
+            name = getattr(error, "filename", path)
+            raise ModelError(f"{name}: cannot load the model ({cause(error)})") from error
+        self._local = threading.local()
+
+    def run(self, pixels: Pixels, conf: float) -> Candidates:
+        if not hasattr(self._local, "request"):  # a request serves one thread
+            self._local.request = self._model.create_infer_request()
+        found = self._local.request.infer({"image": pixels[None], "conf": np.float32(conf)})
+        return Candidates(*(found[name] for name in Candidates._fields))
+
+
+load = OpenVinoRuntime
