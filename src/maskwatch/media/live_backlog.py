@@ -23,7 +23,7 @@ class Backlog:
     def wants(self, timestamp: float, is_key: bool, now: float, waited: float) -> bool:
         delay = now - timestamp
         self._waits = self._waits + 1 if waited >= WAITED else 0
-        # Several empty reads in a row mean that we are up to date, whatever the camera's clock says.
+        # After several empty reads we are up to date, whatever the camera's clock says.
         if delay < self._least_delay or self._waits >= 3:
             self._least_delay = delay
         elif self._skipping and self.behind <= delay - self._least_delay:

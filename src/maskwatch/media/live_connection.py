@@ -82,10 +82,11 @@ class Connection:
             if is_jpeg:
                 yield partial(self._decode, decoder, packet, index, now)
                 index, pictured = index + 1, now
-            elif self._is_timely(packet, now, now - asked):
-                if frame := self._decode(decoder, packet, index, now):
-                    yield partial(_decoded, frame)
-                    index, pictured = index + 1, now
+            elif self._is_timely(packet, now, now - asked) and (
+                frame := self._decode(decoder, packet, index, now)
+            ):
+                yield ready(frame)
+                index, pictured = index + 1, now
             asked = clock()
             if asked - pictured > PICTURE_TIMEOUT:
                 raise MediaError(f"{self.address}: sends video that cannot be decoded")
@@ -152,5 +153,5 @@ class Connection:
         return MediaError(f"{self.address}: {cause(error)}")
 
 
-def _decoded(frame: Frame) -> Frame:
-    return frame
+def ready(frame: Frame) -> Shot:
+    return lambda: frame

@@ -9,7 +9,7 @@ from typing import Literal
 from maskwatch.errors import MediaError
 from maskwatch.media.frames import Frame
 from maskwatch.media.live_address import Address
-from maskwatch.media.live_connection import READ_TIMEOUT, Connection, LoginRefusedError, Shot
+from maskwatch.media.live_connection import READ_TIMEOUT, Connection, LoginRefusedError, Shot, ready
 
 FIRST_RETRY = 0.25
 LONGEST_RETRY = 3.0
@@ -99,7 +99,7 @@ class Feed:
                     self._stopping.wait(start + frame.time - self.clock())
                 if not self._await_empty_slot():
                     break
-                self._put(lambda frame=frame: frame)  # type: ignore[misc]
+                self._put(ready(frame))
         finally:
             self._await_empty_slot()
 
