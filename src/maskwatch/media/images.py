@@ -31,6 +31,9 @@ FORMAT_OF_SUFFIX = {
 }
 IMAGE_SUFFIXES = frozenset(FORMAT_OF_SUFFIX)
 
+PORTRAIT = Path(__file__).with_name("astronaut.jpg")
+"""A real photo for checks and timings when the user gives none: NASA's, in the public domain."""
+
 # Naming the plugins keeps Pillow's forty other decoders away from users' files.
 _PLUGINS = ("Jpeg", "Png", "WebP", "Tiff", "Bmp", "Gif")
 _HEIF_BRANDS = (b"ftypheic", b"ftypheix", b"ftyphevc", b"ftypmif1", b"ftypmsf1")

@@ -39,7 +39,8 @@ class VideoFrame(Frame):
 
     def __init__(self, av_frame: av.VideoFrame, source: str, index: int, time: float) -> None:
         self.av_frame = av_frame
-        self._quarter_turns = round(av_frame.rotation / 90) % 4
+        self.quarter_turns = round(av_frame.rotation / 90) % 4
+        """Anticlockwise, from how `av_frame` is stored to upright."""
         super().__init__(source, *self._turned(av_frame.width, av_frame.height), index, time)
 
     def scaled(self, width: int, height: int) -> Pixels:
@@ -53,14 +54,14 @@ class VideoFrame(Frame):
             )
             to_rgb = _scalers.small_to_rgb
         pixels = cast(Pixels, to_rgb.reformat(frame, format="rgb24", threads=1).to_ndarray())
-        if not self._quarter_turns:
+        if not self.quarter_turns:
             return pixels
         upright = np.empty((height, width, 3), np.uint8)
-        copy_channels(np.rot90(pixels, self._quarter_turns), upright)
+        copy_channels(np.rot90(pixels, self.quarter_turns), upright)
         return upright
 
     def _turned(self, width: int, height: int) -> tuple[int, int]:
-        return (height, width) if self._quarter_turns % 2 else (width, height)
+        return (height, width) if self.quarter_turns % 2 else (width, height)
 
 
 def open_container(path: str | os.PathLike[str]) -> InputContainer:

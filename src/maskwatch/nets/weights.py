@@ -3,15 +3,26 @@
 from dataclasses import dataclass, replace
 from importlib import import_module
 from pathlib import Path
+from typing import cast
 
+import onnx
 import torch
+from google.protobuf.message import DecodeError
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 from torch import Tensor, nn
 
 from maskwatch.errors import ModelError, cause
 from maskwatch.files import replacing
-from maskwatch.inference.modelfile import RUN_WEIGHTS, ModelInfo, ModelRef, find_model
+from maskwatch.inference.modelfile import (
+    BUNDLED,
+    RUN_WEIGHTS,
+    ModelInfo,
+    ModelRef,
+    bundled_names,
+    find_model,
+)
+from maskwatch.nets.folding import restore
 from maskwatch.nets.network import Network
 
 FAMILIES = ("dense", "yolov3", "darknet")
@@ -41,26 +52,33 @@ def save_weights(model: Model, path: Path) -> None:
 
 
 def load_weights(model: ModelRef) -> Model:
-    """The trainable form, in evaluation mode, of a bundled name, a run's folder or a file."""
+    """The trainable form, in evaluation mode, of a bundled name, a run's folder or a file.
+
+    Where there is only an ONNX file, its weights come back rounded as the file holds them.
+    """
     path = _weights_file(model)
     try:
-        with safe_open(path, "pt") as file:
-            info = ModelInfo.from_metadata(file.metadata(), path)
-            tensors = {key: file.get_tensor(key) for key in file.keys()}  # noqa: SIM118
-        network = build_network(info)
-        network.load_state_dict(tensors)
-    except (OSError, SafetensorError, RuntimeError) as error:
+        if path.suffix == ".onnx":
+            exported = onnx.load(path, load_external_data=False)
+            metadata = {entry.key: entry.value for entry in exported.metadata_props}
+            info = ModelInfo.from_metadata(metadata, path)
+            network = build_network(info)
+            restore(network, exported)
+        else:
+            with safe_open(path, "pt") as file:
+                info = ModelInfo.from_metadata(file.metadata(), path)
+                network = build_network(info)
+                network.load_state_dict({key: file.get_tensor(key) for key in file.keys()})  # noqa: SIM118
+    except (OSError, SafetensorError, DecodeError, RuntimeError, KeyError, TypeError) as error:
         raise ModelError(f"{path}: cannot load the weights ({cause(error)})") from error
-    return Model(network.eval(), info)
+    return Model(network.eval(), replace(info, precision="float32"))
 
 
 def _weights_file(model: ModelRef) -> Path:
-    unfinished_run = Path(model) / RUN_WEIGHTS
-    return (
-        unfinished_run
-        if unfinished_run.is_file()
-        else find_model(model).with_suffix(".safetensors")
+    exact = (
+        BUNDLED / f"{model}.safetensors" if model in bundled_names() else Path(model, RUN_WEIGHTS)
     )
+    return exact if exact.is_file() else find_model(model)
 
 
 def measured(model: Model) -> ModelInfo:
@@ -68,20 +86,21 @@ def measured(model: Model) -> ModelInfo:
     network, info = model.network, model.info
     state = network.state_dict().values()
     parameters = sum(tensor.numel() for tensor in state if tensor.is_floating_point())
-    multiply_adds = []
+    operations = []
 
     def count(layer: nn.Module, _: object, output: Tensor) -> None:
-        assert isinstance(layer, nn.Conv2d)
-        multiply_adds.append(layer.weight[0].numel() * output.numel())
+        if isinstance(layer, nn.Conv2d):
+            operations.append(2 * layer.weight[0].numel() * output.numel())
+        elif isinstance(layer, nn.MaxPool2d):
+            operations.append(cast(int, layer.kernel_size) ** 2 * output.numel())
 
-    convolutions = [layer for layer in network.modules() if isinstance(layer, nn.Conv2d)]
-    hooks = [layer.register_forward_hook(count) for layer in convolutions]
+    hooks = [layer.register_forward_hook(count) for layer in network.modules()]
     modes = {layer: layer.training for layer in network.modules()}
     width, height = info.input_size(info.imgsz)
     with torch.no_grad():
-        network.eval()(torch.zeros(1, 3, height, width, device=convolutions[0].weight.device))
+        network.eval()(torch.zeros(1, 3, height, width, device=next(network.parameters()).device))
     for layer, training in modes.items():
         layer.training = training
     for hook in hooks:
         hook.remove()
-    return replace(info, parameters=parameters, bflops=round(2 * sum(multiply_adds) / 1e9, 3))
+    return replace(info, parameters=parameters, bflops=round(sum(operations) / 1e9, 3))
