@@ -3,11 +3,24 @@
 Stored runs lack any field added later, so a new field's default must keep the old behaviour.
 """
 
-from dataclasses import field
-from typing import Annotated, Any, Literal
+from collections.abc import Mapping
+from dataclasses import asdict, field
+from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import ConfigDict, Field, NonNegativeFloat, PositiveFloat, PositiveInt
+from pydantic import (
+    ConfigDict,
+    Field,
+    NonNegativeFloat,
+    PositiveFloat,
+    PositiveInt,
+    TypeAdapter,
+    ValidationError,
+)
 from pydantic.dataclasses import dataclass
+
+from maskwatch.errors import SettingsError
+
+Settings = TypeVar("Settings")
 
 STRICT = ConfigDict(extra="forbid", allow_inf_nan=False)
 
@@ -22,6 +35,8 @@ class Augmentation:
     """A photo's long side over the model's `imgsz`, drawn log-uniformly."""
     aim: Share = 0.1
     """Share of photos scaled so that one face has any size from 10 pixels to the whole tile."""
+    refit: Share = 0.7
+    """The same share, of photos whose face would otherwise take over 30% of the tile's side."""
     on_face: Share = 0.7
     """Share of photos placed so that one face is in view."""
     stretch: NonNegativeFloat = 0.1
@@ -67,6 +82,9 @@ class Recipe:
     augmentation: Augmentation = field(default_factory=Augmentation)
     group_weights: dict[str, NonNegativeFloat] = field(default_factory=dict)
     """How often a photo of each named group is drawn; 1 if not named."""
+    cache_megabytes: PositiveInt = 1024
+    """Memory for decoded photos. A larger data set streams from disk."""
+    seed: Annotated[int, Field(ge=0)] = 0
 
     # The budget: the run ends with the first that is spent. An epoch is one crop for each photo.
     epochs: PositiveFloat | None = None
@@ -90,12 +108,40 @@ class Recipe:
     frozen: tuple[str, ...] = ("body.backbone",)
     """Modules of the network, by dotted name."""
     backbone_rate: PositiveFloat = 1.0
-    """What the rate of those modules is multiplied by, once they thaw."""
+    """Multiplies the rate of `body.backbone`, or of `frozen` in a network without one."""
     fixed_norms: bool = False
     """Keep every batch norm's statistics, as a little data cannot improve on them."""
 
     # The validation.
+    held_back: Annotated[float, Field(gt=0, lt=1)] = 0.1
+    """Share of a set to validate on, unless it has a split for that."""
     validate_every: PositiveInt = 1
     """Epochs between scores."""
     validation_photos: PositiveInt = 200
     """At most this many are scored during the run; the final score uses all."""
+
+    def changed(self, changes: Mapping[str, Any]) -> "Recipe":
+        """With new values for keys such as `augmentation.flip`. A budget replaces the old one."""
+        fields = asdict(self)
+        if BUDGETS & changes.keys():
+            fields |= dict.fromkeys(BUDGETS)
+        for key, value in changes.items():
+            outer, dotted, inner = key.partition(".")
+            if dotted and isinstance(fields.get(outer), dict):
+                fields[outer][inner] = value
+            else:
+                fields[key] = value
+        return checked(Recipe, fields)
+
+
+BUDGETS = frozenset({"epochs", "steps", "minutes"})
+
+
+def checked(kind: type[Settings], fields: Mapping[str, Any], prefix: str = "") -> Settings:
+    """Settings from plain values, or an error that names the key."""
+    try:
+        return TypeAdapter(kind).validate_python(fields)
+    except ValidationError as error:
+        first = error.errors()[0]
+        problem = "no such setting" if first["type"].startswith("unexpected") else first["msg"]
+        raise SettingsError(f"{prefix}{'.'.join(map(str, first['loc']))}: {problem}") from error

@@ -48,6 +48,6 @@ Terms = dict[str, Tensor]
 Loss = Callable[[Sequence[Tensor], Targets], Terms]
 """From a network's raw maps, in float32. A loss module has `build(head, recipe) -> Loss`.
 
-A GPU replays each step as a CUDA graph only if no shape depends on the data and nothing waits for
-the device (`.item()`, boolean indexing). A module that keeps to that sets `FIXED_SHAPES = True`.
+A GPU replays each step as a CUDA graph, so no shape may depend on the data, and nothing may wait
+for the device (`.item()`, boolean indexing) or copy to it (`torch.tensor`).
 """

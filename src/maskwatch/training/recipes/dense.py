@@ -1,0 +1,64 @@
+"""Recipes for `small` and `large`."""
+
+from dataclasses import asdict, replace
+
+from maskwatch.errors import SettingsError
+from maskwatch.inference.modelfile import ModelInfo
+from maskwatch.nets.dense import LAYOUTS
+from maskwatch.nets.weights import Model, build_network
+from maskwatch.states import STATES
+from maskwatch.training.recipe import Augmentation, Recipe
+from maskwatch.training.recipes.family import Blueprint, Family
+
+SCRATCH = Recipe(epochs=100, frozen=("body.stages",))
+
+FINETUNE = Recipe(
+    fresh=False,
+    teacher="start",
+    crop=320,
+    batch=16,
+    epochs=20,
+    augmentation=Augmentation(mosaic=0.5, scale=(0.65, 1.5), aim=0.2),
+    rate=5e-4,
+    weight_decay=0,
+    warmup_steps=10,
+    frozen=("body.stages.0",),
+    frozen_share=1,
+    fixed_norms=True,
+    validate_every=2,
+    validation_photos=60,
+)
+
+# The bundled weights: 5.5 million crops for `large`, and 9.5 million for `small`.
+BUNDLED_LARGE = replace(
+    SCRATCH,
+    classes=STATES,
+    batch=96,
+    epochs=None,
+    steps=57_000,
+    loss={"last_class": 2.0},
+    validate_every=50,
+    held_back=0.02,
+)
+BUNDLED_SMALL = replace(BUNDLED_LARGE, steps=99_000, teacher="large")
+
+
+def create(blueprint: Blueprint) -> Model:
+    if blueprint.recipe.backbone or blueprint.recipe.anchors:
+        raise SettingsError(f"{blueprint.model} has no choice of backbone or anchors")
+    architecture = {"family": "dense", **asdict(LAYOUTS[blueprint.model])}
+    info = ModelInfo(blueprint.model, blueprint.names, architecture)
+    return Model(build_network(info), info)
+
+
+FAMILY = Family(
+    "dense",
+    LAYOUTS.__contains__,
+    create,
+    {
+        "finetune": FINETUNE,
+        "scratch": SCRATCH,
+        "bundled-large": BUNDLED_LARGE,
+        "bundled-small": BUNDLED_SMALL,
+    },
+)
