@@ -5,7 +5,7 @@ from typing import Literal
 
 import torch
 import torch.nn.functional as F
-from pydantic import NonNegativeFloat, ValidationError
+from pydantic import NonNegativeFloat
 from pydantic.dataclasses import dataclass
 from torch import Tensor
 
@@ -13,7 +13,7 @@ from maskwatch.errors import SettingsError
 from maskwatch.nets.heads import OBJECTNESS, Head
 from maskwatch.training import geometry
 from maskwatch.training.anchor_assignment import NOBODY, AnchorAssigner
-from maskwatch.training.recipe import STRICT, Recipe, Share
+from maskwatch.training.recipe import STRICT, Recipe, Share, checked
 from maskwatch.training.targets import Loss, Targets, Terms
 
 FIXED_SHAPES = True
@@ -121,9 +121,4 @@ def _ignoring_small(targets: Targets, min_size: float) -> Targets:
 def build(head: Head, recipe: Recipe) -> Loss:
     if recipe.box_loss not in BOX_LOSSES:
         raise SettingsError(f"box_loss: {recipe.box_loss!r} is not one of {', '.join(BOX_LOSSES)}")
-    try:
-        settings = Settings(**recipe.loss)
-    except ValidationError as error:
-        first = error.errors()[0]
-        raise SettingsError(f"loss.{first['loc'][0]}: {first['msg']}") from error
-    return AnchorLoss(head, recipe.box_loss, settings)
+    return AnchorLoss(head, recipe.box_loss, checked(Settings, recipe.loss, "loss."))
