@@ -70,7 +70,7 @@ def cluster(boxes: Floats, count: int = 9, method: Method = "kmeans++", seed: in
 def _first_anchors(
     boxes: Floats, count: int, method: Method, random: np.random.Generator
 ) -> Floats:
-    """Different boxes, drawn evenly or by squared distance from those drawn so far (equation 20)."""
+    """Different boxes, drawn evenly or by squared distance from the earlier ones (equation 20)."""
     chosen = [int(random.integers(len(boxes)))]
     distance = np.ones(len(boxes))
     while len(chosen) < count:

@@ -25,7 +25,7 @@ def assemble(labels: Labels, path: Path, rename: Mapping[str, str]) -> Dataset:
     entries, paths, image_sizes = _open_images(labels.entries, defects)
     used = sorted(set(chain.from_iterable(entry.names for entry in entries)))
     try:
-        found = classes.resolve_classes(list(dict.fromkeys([*labels.names, *used])), rename)
+        found = classes.resolve_set(labels.names, used, rename)
     except DataError as error:
         raise DataError(f"{path}: {error}") from None
     if found.kind is Kind.OTHER and sum(map(classes.is_state, found.names)) > 1:

@@ -12,7 +12,7 @@ from maskwatch.states import BARE, INCORRECT, MASKED, STATES
 UNKNOWN_NAME, IGNORE_NAME, DROP_NAME = "unknown", "ignore", "drop"
 _NOT_CLASSES = (UNKNOWN_NAME, IGNORE_NAME, DROP_NAME)
 
-_ANY_FACE = "face faces humanface 人脸".split()
+_ANY_FACE = ("face", "faces", "humanface", "人脸")
 _SPELLINGS = {
     BARE: """nomask nomasks withoutmask withoutmasks unmasked unmask notmasked nonmask nonmasked
         maskless bare bareface nofacemask facenomask facewithoutmask facewithnomask withoutfacemask
@@ -68,6 +68,17 @@ def resolve_classes(spellings: Sequence[str], rename: Mapping[str, str]) -> Clas
         else:
             names, kind = STATES[:2], Kind.TWO_STATE
     return Classes(names, kind, {name: mapping[name] for name in spellings})
+
+
+def resolve_set(declared: Sequence[str], used: Sequence[str], rename: Mapping[str, str]) -> Classes:
+    """Labelling tools declare classes of their own (`dog`, `cat`...). If no box has one, they must
+    not stop a set from being read as mask states."""
+    everything = resolve_classes(list(dict.fromkeys([*declared, *used])), rename)
+    in_use = set(used)
+    kept = [n for n, new in everything.mapping.items() if n in in_use or is_state(new)]
+    words = set(map(plain_name, kept))
+    fewer = resolve_classes(kept, {a: b for a, b in rename.items() if plain_name(a) in words})
+    return fewer if used and fewer.kind is not Kind.OTHER else everything
 
 
 def is_state(name: str) -> bool:

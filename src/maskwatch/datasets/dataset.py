@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from maskwatch.arrays import Flags, Floats, Indices
 from maskwatch.errors import DataError
@@ -110,10 +110,28 @@ class Dataset:
             raise DataError(f"{self.path}: no image matches {pattern}")
         return found
 
+    def summary(self) -> dict[str, Any]:
+        """How the set was read, for JSON output."""
+        return {
+            "data": str(self.path),
+            "format": self.format,
+            "kind": self.kind.value,
+            "images": len(self),
+            "mapping": dict(self.mapping),
+        }
+
     def describe(self) -> list[str]:
-        """Lines that tell the user how the set was read. Every command that loads one prints them."""
+        """Lines that say how the set was read. Every command that loads one prints them."""
         lines = [f"{self.path}: {self.format}, {len(self):,} images, {self.kind}"]
         if self.mapping:
             lines.append("classes: " + ", ".join(f"{a} -> {b}" for a, b in self.mapping.items()))
+        return lines + self.problems()
+
+    def problems(self) -> list[str]:
+        """One example of each kind of defect, the commonest kind first."""
         counts = Counter(defect.problem for defect in self.defects)
-        return lines + [f"{count:,} x {problem}" for problem, count in counts.most_common()]
+        first = {defect.problem: defect for defect in reversed(self.defects)}
+        return [
+            f"{first[problem]}" + (f", and {count - 1:,} more like it" if count > 1 else "")
+            for problem, count in counts.most_common()
+        ]

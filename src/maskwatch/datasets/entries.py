@@ -53,6 +53,14 @@ class Labels:
     """The classes that the set declares, in its order, whether or not a box uses them."""
     defects: list[Defect] = field(default_factory=list)
 
+    def only_image(self, images: Sequence[str], file: object, name: str = "") -> str | None:
+        """The image that a file's labels are for, if there is exactly one."""
+        if len(images) == 1:
+            return images[0]
+        problem = "fits several images, labels left out" if images else NO_IMAGE
+        self.defects.append(Defect(str(file), problem, ", ".join(images[:3]) or name))
+        return None
+
     @contextmanager
     def noting_faults(self, file: object, place: str = "") -> Iterator[None]:
         """One image's bad labels cost that image only."""

@@ -5,9 +5,8 @@ import os
 import re
 from pathlib import Path
 
-from maskwatch.datasets.dataset import Defect
-from maskwatch.datasets.entries import NO_IMAGE, Entry, Labels, reading
-from maskwatch.datasets.folders import Folder, file_name
+from maskwatch.datasets.entries import Entry, Labels, reading
+from maskwatch.datasets.folders import Folder
 from maskwatch.datasets.wider import counted_blocks
 from maskwatch.states import BARE
 
@@ -21,13 +20,12 @@ def read(files: list[Path], folder: Folder) -> Labels:
         match = LABEL_FILE.fullmatch(file.name)
         with reading(file):
             for name, rows in counted_blocks(file, columns=5):
-                # Many days' folders hold an image of the same name.
-                ending = os.path.normpath(f"/{name}.")
-                named = folder.images_named(file_name(name))
-                if not (images := [image for image in named if ending in image]):
-                    labels.defects.append(Defect(str(file), NO_IMAGE, name))
+                # Many days' folders hold an image of the same name, so a part of it is not enough.
+                ending = os.path.normpath(f"/{name}").casefold()
+                images = [image for image in folder.locate(name) if ending in image.casefold()]
+                if not (image := labels.only_image(images, file, name)):
                     continue
-                entry = Entry(images[0], str(file), match[1].lower() if match else "")
+                entry = Entry(image, str(file), match[1].lower() if match else "")
                 for row in rows:
                     entry.add(BARE, box_round_ellipse(*row[:5]))
                 labels.entries.append(entry)

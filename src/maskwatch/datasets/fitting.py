@@ -17,7 +17,7 @@ _MIRRORED_AFTER_TRANSPOSING: dict[object, tuple[bool, bool]] = {
 
 
 def fit_to_image(entry: Entry, size: tuple[int, int], orientation: object) -> Defect:
-    """Move the entry's boxes onto the upright image if the cause is plain, and say what was done."""
+    """Move the entry's boxes onto the upright image if the cause is plain, and report it."""
     assert entry.size is not None
     (claimed_width, claimed_height), (width, height) = entry.size, size
     detail = f"labels say {claimed_width:g}x{claimed_height:g}, image is {width}x{height}"

@@ -6,17 +6,18 @@ from pathlib import Path
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
-from maskwatch.datasets.classes import box_names
+from maskwatch.datasets.classes import box_names, is_state
 from maskwatch.datasets.dataset import Defect, Sample
-from maskwatch.datasets.entries import NO_IMAGE, Entry, Labels, number, numbered_lines, reading
+from maskwatch.datasets.entries import Entry, Labels, number, numbered_lines, reading
 from maskwatch.datasets.folders import Folder, file_name, split_named, stem_of
 
 _CORNERS = ("xmin", "ymin", "xmax", "ymax")
 _FLAGS = {"": False, "0": False, "false": False, "unspecified": False, "1": True, "true": True}
 
 
-def read(folder: Folder) -> Labels:
-    labels = Labels("Pascal VOC")
+def read(folder: Folder, names: Sequence[str] = ()) -> Labels:
+    """`names` can only add states that no box has: a set of bare faces is not one of any faces."""
+    labels = Labels("Pascal VOC", names=list(filter(is_state, names)))
     listed = _image_sets(folder)
     claimed: set[str] = set()
     for file in folder.files(".xml"):
@@ -24,17 +25,13 @@ def read(folder: Folder) -> Labels:
         claimed.update(images)
         with labels.noting_faults(file):
             entry = parse(file)
-            if len(images) != 1:  # <filename> comes second: renaming a pair leaves it stale
-                named = folder.images_named(entry.image)
+            if len(images) != 1 and entry.image:  # second, since renaming a pair leaves it stale
+                named = folder.images_of(file, entry.image)
                 images = [image for image in images if image in named] or images or named
-            if len(images) != 1:
-                problem = "fits several images, labels left out" if images else NO_IMAGE
-                labels.defects.append(Defect(file, problem, ", ".join(images[:3])))
-                continue
-            entry.image = images[0]
-            claimed.add(entry.image)
-            entry.split = listed.get(stem_of(file)) or folder.split_of(entry.image)
-            labels.entries.append(entry)
+            if image := labels.only_image(images, file):
+                entry.image, entry.split = image, listed.get(image) or folder.split_of(image)
+                claimed.add(image)
+                labels.entries.append(entry)
     # A stray file that names another's image must not displace that image's own labels.
     labels.entries.sort(key=lambda e: (e.image, stem_of(e.image) != stem_of(e.source)))
     unclaimed = (image for image in folder.images if image not in claimed)
@@ -66,7 +63,7 @@ def parse(file: str) -> Entry:
 
 
 def _image_sets(folder: Folder) -> dict[str, str]:
-    """The split of each listed stem. `trainval` counts only where nothing else speaks."""
+    """The split of each listed image. `trainval` counts only where nothing else speaks."""
     splits = {}
     lists = [file for file in folder.files(".txt") if f"{os.sep}imagesets{os.sep}" in file.lower()]
     main = [file for file in lists if Path(file).parent.name.lower() == "main"] or lists
@@ -74,9 +71,7 @@ def _image_sets(folder: Folder) -> dict[str, str]:
         for file in (file for file in main if stem_of(file) == name):
             with reading(file):
                 for _, line in numbered_lines(file):
-                    listed = file_name(line)
-                    stems = (listed.casefold(), *map(stem_of, folder.images_named(listed)))
-                    splits |= dict.fromkeys(stems, split_named(name))
+                    splits |= dict.fromkeys(folder.locate(line), split_named(name))
     return splits
 
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from maskwatch.datasets.dataset import Defect
-from maskwatch.datasets.entries import NO_IMAGE, Entry, Labels, number, numbered_lines, reading
-from maskwatch.datasets.folders import Folder, file_name
+from maskwatch.datasets.entries import Entry, Labels, number, numbered_lines, reading
+from maskwatch.datasets.folders import Folder
 from maskwatch.states import BARE
 
 FORMAT = "WIDER FACE"
@@ -28,16 +28,21 @@ def label_files_above(path: Path) -> list[Path]:
     return []
 
 
+def is_label_file(file: Path) -> bool:
+    """By its content, for a copy under another name: the second line is a count."""
+    with reading(file):
+        return any(line.isdecimal() for _, line in numbered_lines(file)[1:2])
+
+
 def read(files: list[Path], folder: Folder) -> Labels:
     labels = Labels(FORMAT, names=[BARE])
     for file in files:
         match = LABEL_FILE.fullmatch(file.name)
         with reading(file):
             for name, rows in counted_blocks(file):
-                if not (images := folder.images_named(file_name(name))):
-                    labels.defects.append(Defect(str(file), NO_IMAGE, name))
+                if not (image := labels.only_image(folder.locate(name), file, name)):
                     continue
-                entry = Entry(images[0], str(file), match[1].lower() if match else "")
+                entry = Entry(image, str(file), match[1].lower() if match else "")
                 for x, y, width, height, *attributes in rows:
                     if not any((x, y, width, height)):  # stands in for the faces that it lacks
                         continue

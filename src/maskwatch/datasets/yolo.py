@@ -2,11 +2,13 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 from maskwatch.datasets.dataset import UNKNOWN, Defect, Sample
 from maskwatch.datasets.entries import NO_IMAGE, Entry, Labels, number, numbered_lines
 from maskwatch.datasets.folders import Folder, stem_of
+from maskwatch.errors import DataError
 
 NAMES_FILE = "classes.txt"
 
@@ -26,28 +28,39 @@ def label_files(folder: Folder) -> list[str]:
     ]
 
 
-def read(folder: Folder, names: Sequence[str]) -> Labels:
+def read(
+    folder: Folder, names: Sequence[str], listed: Iterable[tuple[str, str]] | None = None
+) -> Labels:
+    """`listed` gives each image to read and its split; by default, all that the folder holds."""
     labels = Labels("YOLO", names=list(names))
     files_of = defaultdict(list)
     for file in label_files(folder):
         if not (images := folder.images_of(file)):
             labels.defects.append(Defect(file, NO_IMAGE))
+        elif not names and Path(file).stat().st_size:
+            raise DataError(
+                f"{folder.root}: YOLO labels with no names file are ambiguous, since public sets"
+                " disagree on which class is 0; give the names in order, as in"
+                f" --names face,face_mask, or one a line in {NAMES_FILE}"
+            )
         for image in images:
-            files_of[image].append((file, len(images)))
-    for image in folder.images:
-        # `a.jpg.txt` is surer of its image than an `a.txt` that could also be for `a.png`.
-        files = sorted(files_of[image], key=lambda file: file[1])
-        if not files:
-            labels.defects.append(Defect(image, "no label file, taken as background"))
-            labels.entries.append(Entry(image, image, folder.split_of(image)))
-        elif files[0][1] > 1 or [rivals for _, rivals in files].count(1) > 1:
-            problem = "unclear which labels are its own, left out"
-            labels.defects.append(Defect(image, problem, ", ".join(f for f, _ in files[:3])))
-        else:
-            with labels.noting_faults(files[0][0]):
-                entry = Entry(image, files[0][0], folder.split_of(image), relative=True)
+            files_of[image].append((len(images) > 1, file))
+    if listed is None:
+        listed = ((image, folder.split_of(image)) for image in folder.images)
+    for image, split in listed:
+        # An `a.txt` that could be for `a.jpg` or `a.png` is for neither.
+        files = [file for shared, file in files_of[image] if not shared]
+        if len(files) == 1:
+            with labels.noting_faults(files[0]):
+                entry = Entry(image, files[0], split, relative=True)
                 _parse(entry, names)
                 labels.entries.append(entry)
+        elif files_of[image]:
+            rivals = ", ".join(file for _, file in files_of[image][:3])
+            labels.defects.append(Defect(image, "unclear which labels it has, left out", rivals))
+        else:
+            labels.defects.append(Defect(image, "no label file, taken as background"))
+            labels.entries.append(Entry(image, image, split))
     return labels
 
 

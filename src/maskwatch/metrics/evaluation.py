@@ -8,14 +8,14 @@ from pathlib import Path
 from maskwatch.datasets import Dataset
 from maskwatch.detections import Detections
 from maskwatch.inference.detector import Detector
+from maskwatch.metrics.alignment import align
 from maskwatch.metrics.coco import coco_scores
 from maskwatch.metrics.darknet import DarknetReport, darknet_report
 from maskwatch.metrics.fddb import FALSE_POSITIVES, true_positive_rates
-from maskwatch.metrics.voc import Curve, mean_ap, voc_curves
-from maskwatch.metrics.wider import wider_curves
-from maskwatch.metrics.alignment import align
 from maskwatch.metrics.matching import Comparison
 from maskwatch.metrics.outcomes import Outcomes
+from maskwatch.metrics.voc import Curve, mean_ap, voc_curves
+from maskwatch.metrics.wider import wider_curves
 from maskwatch.parallel import ordered_map
 
 SCORE_FLOOR = 0.02

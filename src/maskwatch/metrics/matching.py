@@ -125,7 +125,7 @@ class Comparison:
 def nearest_labels(
     guesses: Sequence[Floats], truths: Sequence[Floats], pools: Flags
 ) -> tuple[Indices, Floats]:
-    """For each pool of labels (a row of flags over all of them), each guess's nearest and its IoU."""
+    """In each pool (a row of flags over all the labels), each guess's nearest and its IoU."""
     shape = len(pools), sum(map(len, guesses))
     truth, overlap = np.full(shape, -1, np.int64), np.zeros(shape, np.float32)
     row = column = 0

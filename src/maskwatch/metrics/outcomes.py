@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -11,11 +10,10 @@ import numpy as np
 from maskwatch.arrays import Indices
 from maskwatch.boxes import areas
 from maskwatch.datasets import UNKNOWN, Kind
+from maskwatch.datasets.check import SIZE_EDGES, size_bins
 from maskwatch.datasets.classes import resolve_classes
 from maskwatch.metrics.matching import Comparison, Verdicts, judge
 from maskwatch.states import BARE, INCORRECT, MASKED
-
-SIZE_EDGES = (16, 32, 64, 128, 256)
 
 
 class Share(NamedTuple):
@@ -90,17 +88,16 @@ class Outcomes:
         return rates
 
     def recall_by_size(self, edges: Sequence[int] = SIZE_EDGES) -> dict[str, Share]:
-        """A face's size is the side of a square of its area, in pixels of the source image."""
-        bins = np.digitize(np.sqrt(areas(self.comparison.truths.xyxy)), edges)
+        """By size in pixels of the source image."""
+        names, bins = size_bins(self.comparison.truths.xyxy, edges)
         found, missed = (
-            np.bincount(bins[rows], minlength=len(edges) + 1).tolist()
+            np.bincount(bins[rows], minlength=len(names)).tolist()
             for rows in (self._pairs[0], self._missed)
         )
-        names = [f"{low}-{high}" for low, high in pairwise((0, *edges))] + [f"{edges[-1]}+"]
         return {name: Share(a, a + b) for name, a, b in zip(names, found, missed, strict=True)}
 
     def worst(self, count: int) -> list[Mistake]:
-        """Up to `count` of each kind: the surest wrong classes and false alarms, the largest misses."""
+        """`count` of each kind: the surest wrong classes and false alarms, the largest misses."""
         truths, guesses = self.comparison.truths, self.comparison.guesses
         truth, guess = self._pairs
         label = truths.class_id[truth]
