@@ -1,9 +1,10 @@
-"""Writing files safely."""
+"""Writing files, and other people's text, safely."""
 
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from unicodedata import category
 
 
 @contextmanager
@@ -18,6 +19,13 @@ def replacing(path: Path) -> Iterator[Path]:
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def printable(text: object) -> str:
+    """Text with its control characters escaped, so that a file's name cannot drive a terminal."""
+    return "".join(
+        c if c.isprintable() or category(c) == "Zs" else ascii(c)[1:-1] for c in str(text)
+    )
 
 
 def spreadsheet_text(text: str) -> str:

@@ -1,8 +1,8 @@
 """The `maskwatch` program."""
 
 import sys
+from collections.abc import Sequence
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Annotated
 
 import typer
@@ -11,7 +11,12 @@ from maskwatch import __version__
 from maskwatch.cli.console import print_error
 from maskwatch.errors import MaskwatchError, cause
 
-COMMANDS = "detect watch report data anchors train eval shrink export models bench".split()
+COMMANDS = (
+    *("detect", "watch", "report"),
+    *("data", "anchors", "train", "eval"),
+    *("shrink", "export", "models", "bench"),
+)
+"""Each is a module of this package that has a `command`."""
 
 EXTRA_OF_MODULE = {
     "faster_coco_eval": "train",
@@ -27,8 +32,6 @@ EXTRA_OF_MODULE = {
     "pnnx": "ncnn",
 }
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-
 
 def _print_version(wanted: bool) -> None:
     if wanted:
@@ -36,7 +39,6 @@ def _print_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _program(
     version: Annotated[
         bool,
@@ -46,18 +48,26 @@ def _program(
     """Find faces and tell whether each wears a mask."""
 
 
-for _name in COMMANDS:
-    if find_spec(f"maskwatch.cli.{_name}"):
-        _command = import_module(f"maskwatch.cli.{_name}").command
-        if isinstance(_command, typer.Typer):
-            app.add_typer(_command, name=_name)
+def build_app(commands: Sequence[str] = COMMANDS) -> typer.Typer:
+    app = typer.Typer(
+        callback=_program,
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+    )
+    for name in commands:
+        command = import_module(f"maskwatch.cli.{name}").command
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name)
         else:
-            app.command(_name)(_command)
+            app.command(name)(command)
+    return app
 
 
 def main() -> None:
+    wanted = [name for name in sys.argv[1:2] if name in COMMANDS]  # the rest need not load
     try:
-        app(prog_name="maskwatch")
+        build_app(wanted or COMMANDS)(prog_name="maskwatch")
     except MaskwatchError as error:
         print_error(error)
     except OSError as error:

@@ -5,13 +5,10 @@ import sys
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
+from maskwatch.files import printable
+
 if TYPE_CHECKING:
     from rich.progress import Progress
-
-
-def printable(text: object) -> str:
-    """Text with its control characters escaped, so that a file's name cannot drive the terminal."""
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in str(text))
 
 
 def note(message: object) -> None:

@@ -8,6 +8,7 @@ from typer import Argument, Option
 from maskwatch.errors import SettingsError
 
 if TYPE_CHECKING:
+    from maskwatch.export.onnx import Precision
     from maskwatch.export.parity import ParityReport
     from maskwatch.nets.weights import Model
 
@@ -91,7 +92,7 @@ def _photos(data: Path) -> list[Path]:
     if data.is_file() and data.suffix.lower() not in IMAGE_SUFFIXES:
         from maskwatch.datasets import load_dataset
 
-        return [sample.image for sample in load_dataset(data).samples]
+        return [sample.image for sample in load_dataset(data, allow_unlabelled=True).samples]
     return find_sources(data, IMAGE_SUFFIXES)
 
 
@@ -110,9 +111,12 @@ def _export(
         case "openvino" | "openvino-int8":
             from maskwatch.export.openvino import export_openvino
 
-            return export_openvino(model, path, photos, int8=format == "openvino-int8")
+            return export_openvino(model, path, photos, precision=_precision(format))
         case _:
-            from maskwatch.export.onnx import Precision, export_onnx
+            from maskwatch.export.onnx import export_onnx
 
-            precisions: dict[str, Precision] = {"onnx-fp16": "float16", "onnx-int8": "int8"}
-            return export_onnx(model, path, photos, precision=precisions.get(format, "float32"))
+            return export_onnx(model, path, photos, precision=_precision(format))
+
+
+def _precision(format: Format) -> "Precision":
+    return "int8" if format.endswith("int8") else "float16" if "fp16" in format else "float32"

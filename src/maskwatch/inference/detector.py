@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from itertools import islice
 from numbers import Integral, Real
 
 import numpy as np
@@ -18,12 +19,14 @@ from maskwatch.inference.selection import select
 from maskwatch.inference.tiling import OVERLAP, Tile, tiles
 from maskwatch.media.frames import Frame
 from maskwatch.media.images import ArrayFrame, ImageSource, open_image
-from maskwatch.media.sources import find_sources, read_frames
+from maskwatch.media.live import is_live, live_frames
+from maskwatch.media.sources import frames_of
 from maskwatch.parallel import ordered_map
 
 MAX_IMGSZ = 8192
 TILE_SIZE = 1024
 
+Source = str | int | os.PathLike[str]
 ErrorHandler = Callable[[MediaError], object]
 
 
@@ -38,17 +41,16 @@ class _Settings:
     tile: bool
 
     def __post_init__(self) -> None:
-        limits = {
-            "imgsz": (Integral, 32, MAX_IMGSZ),
-            "conf": (Real, 0, 1),
-            "iou": (Real, 0, 1),
-            "threads": (Integral, 1, 1024),
-        }
-        for name, (kind, low, high) in limits.items():
-            value = getattr(self, name)
-            if value is not None and not (isinstance(value, kind) and low <= value <= high):  # type: ignore[operator]
-                number = "a whole number" if kind is Integral else "a number"
-                raise SettingsError(f"{name} must be {number} from {low} to {high}, not {value!r}")
+        _check("imgsz", self.imgsz, Integral, 32, MAX_IMGSZ)
+        _check("conf", self.conf, Real, 0, 1)
+        _check("iou", self.iou, Real, 0, 1)
+        _check("threads", self.threads, Integral, 1, 1024)
+
+
+def _check(name: str, value: float | None, kind: type, low: int, high: int) -> None:
+    if value is not None and not (isinstance(value, kind) and low <= value <= high):
+        number = "a whole number" if kind is Integral else "a number"
+        raise SettingsError(f"{name} must be {number} from {low} to {high}, not {value!r}")
 
 
 class Detector:
@@ -61,7 +63,7 @@ class Detector:
         iou: boxes that overlap by more than this are one face.
         threads: cores to use; all that the process is allowed by default.
         backend: onnxruntime, openvino, ncnn, cuda or coreml; by the model's format by default.
-        tile: also examine a large image piece by piece at full resolution, for distant faces.
+        tile: also examine a large image closely, piece by piece, for distant faces.
 
     `imgsz`, `conf` and `iou` default to what the model file says.
     """
@@ -79,13 +81,13 @@ class Detector:
         self._settings = _Settings(model, imgsz, conf, iou, threads, backend, tile)
         self.threads = threads or usable_cores()
         self._runtime = load_runtime(find_model(model), backend, self.threads)
+        self._fixed_size = fixed = self._runtime.input_size
         self.info = self._runtime.info
         self.names = self.info.names
         self.imgsz = imgsz or self.info.imgsz
         self.conf = self.info.conf if conf is None else conf
         self.iou = self.info.iou if iou is None else iou
         self.tile = tile
-        fixed = self._runtime.input_size
         if fixed and imgsz and imgsz != max(fixed):
             raise SettingsError(f"{model} takes only imgsz {max(fixed)}; export it at {imgsz}")
         if tile and (self.info.resize != "pad" or min(fixed or [TILE_SIZE]) <= 2 * OVERLAP):
@@ -107,26 +109,26 @@ class Detector:
         return ordered_map(partial(self.on_one_core, bgr=bgr), images, self.threads)
 
     def stream(
-        self, source: str | int | os.PathLike[str], on_error: ErrorHandler | None = None
+        self,
+        source: Source | Iterable[Source],
+        every: int = 1,
+        on_error: ErrorHandler | None = None,
     ) -> Iterator[tuple[Frame, Detections]]:
         """Each frame of a video, photo, folder, glob, camera number or URL, with its faces.
 
-        Files give every frame, in order; a live source gives its newest. A file that cannot be read
-        raises `MediaError`, unless `on_error` is there to be given it; then the rest go on.
+        Files, of which there may be a list, give one frame in `every`, in order; a live source
+        gives its newest. A file that cannot be read raises `MediaError`, unless `on_error` is there
+        to be given it; then the rest go on.
         """
-        from maskwatch.media.live import is_live, live_frames
-
-        if not isinstance(source, os.PathLike) and is_live(source):
-            yield from ((frame, self(frame)) for frame in live_frames(source))
+        _check("every", every, Integral, 1, 1_000_000)
+        if isinstance(source, str | int) and is_live(source):
+            yield from (
+                (frame, self(frame)) for frame in islice(live_frames(source), 0, None, every)
+            )
             return
-        detector = self.on_one_core
-
-        def frames() -> Iterator[Frame | MediaError]:
-            for path in find_sources(str(source)):
-                try:
-                    yield from read_frames(path, self.threads)
-                except MediaError as error:
-                    yield error
+        sources = [source] if isinstance(source, str | int | os.PathLike) else source
+        # One photo's tiles can keep every core busy, and only one is then in memory.
+        detector, workers = (self, 1) if self.tile else (self.on_one_core, self.threads)
 
         def detect(frame: Frame | MediaError) -> tuple[Frame, Detections] | MediaError:
             try:
@@ -134,7 +136,8 @@ class Detector:
             except MediaError as error:
                 return error
 
-        for result in ordered_map(detect, frames(), self.threads):
+        frames = frames_of(map(str, sources), every, self.threads)
+        for result in ordered_map(detect, frames, workers):
             if not isinstance(result, MediaError):
                 yield result
             elif on_error:
@@ -147,19 +150,16 @@ class Detector:
         """A twin for worker threads: whole images in parallel scale better than one split up."""
         return self if self.threads == 1 else Detector(**vars(replace(self._settings, threads=1)))
 
-    @property
-    def _fixed_size(self) -> tuple[int, int] | None:
-        return self._runtime.input_size
-
     def _look(self, frame: Frame, placement: Placement) -> Candidates:
         found = self._runtime.run(placement.fill(frame), self.conf)
         return found._replace(boxes=placement.to_source(found.boxes))
 
     def _look_at_tile(self, photo: Frame, tile: Tile) -> Candidates:
         frame = ArrayFrame(tile.pixels)
-        size = frame.width, frame.height
-        canvas = self._fixed_size or (self.info.padded(size[0]), self.info.padded(size[1]))
-        return tile.to_photo(self._look(frame, Placement(size, size, canvas)), photo)
+        width, height = frame.width * tile.zoom, frame.height * tile.zoom
+        canvas = self._fixed_size or (self.info.padded(width), self.info.padded(height))
+        placement = Placement((frame.width, frame.height), (width, height), canvas)
+        return tile.to_photo(self._look(frame, placement), photo)
 
     def __reduce__(self) -> tuple[type["Detector"], tuple[object, ...]]:
         return type(self), tuple(vars(self._settings).values())

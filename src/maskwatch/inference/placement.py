@@ -1,6 +1,7 @@
 """Where an image goes in a network's input, and how its boxes come back."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Self
 
 import numpy as np
@@ -52,7 +53,12 @@ class Placement:
 
     def to_source(self, xyxy: Floats) -> Floats:
         """Boxes in the input as boxes in the source, clipped to it."""
-        offset, source, scaled = np.array(
-            [self.offset * 2, self.source * 2, self.scaled * 2], np.float32
-        )
-        return np.minimum(np.maximum((xyxy - offset) * (source / scaled), 0), source)
+        offset, scale, limit = _way_back(self)
+        return np.minimum(np.maximum((xyxy - offset) * scale, 0), limit)
+
+
+@lru_cache(maxsize=64)
+def _way_back(placement: Placement) -> tuple[Floats, Floats, Floats]:
+    pairs = placement.offset, placement.source, placement.scaled
+    offset, source, scaled = np.tile(np.array(pairs, np.float32), 2)
+    return offset, source / scaled, source

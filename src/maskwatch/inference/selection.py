@@ -11,17 +11,19 @@ from maskwatch.inference.runtimes import Candidates
 def select(candidates: Candidates, info: ModelInfo, conf: float, iou: float) -> Detections:
     """Score (YOLOv3-M3, equation 22), threshold and suppress, as the model's metadata says."""
     xyxy, objectness, probabilities = candidates
+    if not len(xyxy):
+        return Detections.empty(info.names)
     scores = objectness[:, None] * probabilities
     confidence = objectness if info.confidence == "objectness" else scores.max(1)
     class_id = probabilities.argmax(1)
     eligible = (confidence >= conf) & (areas(xyxy) > 0)  # clipping empties a box in the padding
     if info.suppression == "across_classes":
-        rivals = np.flatnonzero(eligible)
+        rivals = eligible.nonzero()[0]
         kept = rivals[suppress(xyxy[rivals], confidence[rivals], iou)]
     else:
         kept = np.empty(0, np.int64)
         for name in np.unique(class_id[eligible]):
-            rivals = np.flatnonzero(eligible & (class_id == name))
+            rivals = (eligible & (class_id == name)).nonzero()[0]
             kept = np.append(kept, rivals[suppress(xyxy[rivals], confidence[rivals], iou)])
         kept = kept[np.argsort(-confidence[kept], kind="stable")]
     return Detections(xyxy[kept], confidence[kept], class_id[kept], scores[kept], info.names)

@@ -10,7 +10,7 @@ from PIL import Image, ImageDraw, ImageFont
 from maskwatch.arrays import Floats, Pixels
 from maskwatch.detections import Detections
 from maskwatch.errors import SettingsError
-from maskwatch.states import BARE, INCORRECT, MASKED
+from maskwatch.states import BARE, INCORRECT, MASKED, in_plain_words
 
 Colour = tuple[int, int, int]
 Font = ImageFont.FreeTypeFont | ImageFont.ImageFont
@@ -35,11 +35,11 @@ def colour_of(label: str) -> Colour:
 
 def annotate(pixels: Pixels, faces: Detections, font: str | None = None) -> Pixels:
     """A copy of `pixels` with each face's box, label and confidence."""
-    captions = [
-        f"{face.label if _font_for(face.label, font) else f'class {face.class_id}'}"
-        f" {face.confidence:.2f}"
-        for face in faces
-    ]
+    captions = []
+    for face in faces:
+        words = in_plain_words(face.label, faces.names)
+        words = words if _font_for(words, font) else f"class {face.class_id}"
+        captions.append(f"{words} {face.confidence:.2f}")
     return draw_boxes(pixels, faces.xyxy, captions, [colour_of(x) for x in faces.labels], font)
 
 
@@ -77,10 +77,14 @@ def _caption(text: str, colour: Colour, size: int, preferred: str | None) -> Pix
     return np.asarray(tag)
 
 
+def check_font(font: str | None) -> None:
+    if font and not _load(font, 16):
+        raise SettingsError(f"{font}: cannot read this font")
+
+
 def _font_for(text: str, preferred: str | None, size: int = 16) -> Font | None:
     """The first font that has every letter of `text`."""
-    if preferred and not _load(preferred, size):
-        raise SettingsError(f"{preferred}: cannot read this font")
+    check_font(preferred)
     for name in (preferred, None, *_SYSTEM_FONTS):
         if all(_has_letter(name, letter) for letter in text):
             return _load(name, size)

@@ -37,6 +37,8 @@ class Frame(ABC):
         """The position in its video; 0 for a photo."""
         self.time = time
         """Seconds from the start of its video."""
+        self.duration = 0.0
+        """Seconds in the whole video, where that is known."""
         self._image: Pixels | None = None
 
     @abstractmethod
@@ -53,6 +55,11 @@ class Frame(ABC):
     @property
     def shape(self) -> tuple[int, int, int]:
         return self.height, self.width, 3
+
+    def to_dict(self) -> dict[str, Any]:
+        """The frame's part of the JSON output."""
+        place = {"source": self.source, "frame": self.index, "time": round(self.time, 3)}
+        return place | {"width": self.width, "height": self.height}
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Pixels:
         return np.array(self.image, dtype, copy=copy)

@@ -1,7 +1,8 @@
-"""Bilinear scaling of RGB arrays, equal to OpenCV's INTER_LINEAR within one level.
+"""Bilinear scaling of RGB arrays, as the networks saw it in training.
 
-OpenCV itself would overwrite the user's own build of it, and for this job NumPy beats Pillow,
-FFmpeg's scaler and ONNX Runtime's Resize (docs/benchmarks.md).
+Down to a third of the size, it equals OpenCV's INTER_LINEAR within one level. At a third, bilinear
+scaling picks single pixels; further down it aliases as much as that does, so we go on picking.
+OpenCV is not a dependency because it would overwrite the user's own build of it.
 """
 
 from functools import lru_cache
@@ -23,6 +24,7 @@ class _Taps(NamedTuple):
     second: Indices
     first_weight: NDArray[np.uint16]
     second_weight: NDArray[np.uint16]
+    nearest: Indices
 
 
 def resize(pixels: Pixels, width: int, height: int) -> Pixels:
@@ -30,10 +32,11 @@ def resize(pixels: Pixels, width: int, height: int) -> Pixels:
     rows, columns, _ = pixels.shape
     if (columns, rows) == (width, height):
         return pixels
-    factor = columns // width
     scaled = np.empty((height, width, 3), np.uint8)
-    if (columns, rows) == (width * factor, height * factor):
-        _shrink_by_whole_factor(pixels, factor, scaled)
+    if round(columns / width, 1) >= 3 and round(rows / height, 1) >= 3:
+        _pick(pixels, scaled)
+    elif (columns, rows) == (2 * width, 2 * height):
+        _halve(pixels, scaled)
     else:
         _interpolate(pixels, scaled)
     return scaled
@@ -45,13 +48,22 @@ def copy_channels(source: NDArray[np.integer], target: Pixels) -> None:
         target[..., channel] = source[..., channel]
 
 
-def _shrink_by_whole_factor(pixels: Pixels, factor: int, scaled: Pixels) -> None:
-    """720p, 1080p and 4K are multiples of 640: each centre falls on one pixel, or between four."""
-    start = (factor - 1) // 2
-    if factor % 2:
-        copy_channels(pixels[start::factor, start::factor], scaled)
+def _pick(pixels: Pixels, scaled: Pixels) -> None:
+    """The pixel under each output pixel's centre."""
+    height, width, _ = scaled.shape
+    rows, columns, _ = pixels.shape
+    if not rows % height and not columns % width:  # 1080p, 1440p and 4K need no index arrays
+        down, across = rows // height, columns // width
+        copy_channels(pixels[down // 2 :: down, across // 2 :: across], scaled)
         return
-    upper, lower = pixels[start::factor], pixels[start + 1 :: factor]
+    values = _taps(columns, width, 3).nearest
+    for target, row in zip(scaled, _taps(rows, height, 1).nearest.tolist(), strict=True):
+        pixels[row].take(values, None, target.ravel(), "wrap")
+
+
+def _halve(pixels: Pixels, scaled: Pixels) -> None:
+    """720p: the mean of each four pixels."""
+    upper, lower = pixels[::2], pixels[1::2]
     for top in range(0, len(scaled), STRIP):
         strip = slice(top, top + STRIP)
         pairs = upper[strip].astype(np.uint16, order="C")
@@ -60,7 +72,7 @@ def _shrink_by_whole_factor(pixels: Pixels, factor: int, scaled: Pixels) -> None
         means = np.empty_like(pairs)
         np.add(pairs.ravel()[:-3], pairs.ravel()[3:], out=means.ravel()[:-3])
         means >>= 2
-        copy_channels(means[:, start::factor], scaled[strip])
+        copy_channels(means[:, ::2], scaled[strip])
 
 
 def _interpolate(pixels: Pixels, scaled: Pixels) -> None:
@@ -73,13 +85,14 @@ def _interpolate(pixels: Pixels, scaled: Pixels) -> None:
         upper *= down.first_weight[strip, None, None]
         lower *= down.second_weight[strip, None, None]
         upper += lower
+        upper += 128
         upper >>= 8
         rows = upper.reshape(len(upper), -1)
-        left, right = rows.take(across.first, 1), rows.take(across.second, 1)
+        left, right = (rows.take(taps, 1, mode="wrap") for taps in across[:2])
         left *= across.first_weight
         right *= across.second_weight
         left += right
-        left += 255  # rounding up here undoes the rounding down above
+        left += 128
         left >>= 8
         scaled[strip] = left.reshape(-1, width, 3)
 
@@ -92,4 +105,4 @@ def _taps(source: int, target: int, channels: int) -> _Taps:
     weight = np.round((centres - first) * 256).astype(np.uint16).repeat(channels)
     offsets = np.arange(channels)
     first, second = ((pixel[:, None] * channels + offsets).ravel() for pixel in (first, second))
-    return _Taps(first, second, 256 - weight, weight)
+    return _Taps(first, second, 256 - weight, weight, np.where(weight < 128, first, second))

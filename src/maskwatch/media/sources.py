@@ -3,7 +3,8 @@
 import glob
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 
 from maskwatch.errors import MediaError, cause
@@ -49,20 +50,34 @@ def find_sources(
 def is_video(path: Path) -> bool:
     """An animated GIF is one. A file with no telling suffix is judged by its content."""
     suffix = path.suffix.lower()
-    if suffix == ".gif":
-        return is_image(path) and ImageFrame(path, str(path)).animated
-    if suffix in MEDIA_SUFFIXES:
+    if suffix in MEDIA_SUFFIXES - {".gif"}:
         return suffix in VIDEO_SUFFIXES
-    return not is_image(path)
-
-
-def read_frames(path: Path, threads: int | None = None) -> Iterator[Frame]:
-    """The one frame of a photo, or every frame of a video."""
     try:
-        moving = is_video(path)
+        if is_image(path):
+            return ImageFrame(path, str(path)).animated
     except OSError as error:
         raise MediaError(f"{path}: {cause(error)}") from error
-    if moving:
+    return suffix != ".gif"
+
+
+def frames_of(sources: Iterable[str], every: int, threads: int) -> Iterator[Frame | MediaError]:
+    """One frame in `every` of each file. An error takes its place in line, and the rest go on."""
+    for source in sources:
+        try:
+            paths = find_sources(source)
+        except MediaError as error:
+            yield error
+            continue
+        for path in paths:
+            try:
+                yield from islice(_read_frames(path, threads), 0, None, every)
+            except MediaError as error:
+                yield error
+
+
+def _read_frames(path: Path, threads: int) -> Iterator[Frame]:
+    """The one frame of a photo, or every frame of a video."""
+    if is_video(path):
         from maskwatch.media.video import VideoReader  # photos never pay for importing FFmpeg
 
         with VideoReader(path, threads) as video:

@@ -71,7 +71,7 @@ def open_container(path: str | os.PathLike[str]) -> InputContainer:
         # "file:" keeps a name such as "concat:a.mp4" from being read as a protocol.
         return av.open(f"file:{path}", container_options={"format_whitelist": _CONTAINERS})
     except av.FFmpegError as error:
-        raise MediaError(f"{path}: not a video, or damaged or cut short") from error
+        raise MediaError(f"{path}: damaged, cut short, or not a photo or video") from error
     except OSError as error:
         raise MediaError(f"{path}: {cause(error)}") from error
 
@@ -131,7 +131,9 @@ class VideoReader:
                         stamp = time + float(1 / self.rate) if index else 0.0
                     time = stamp
                     damaged |= av_frame.is_corrupt
-                    yield VideoFrame(av_frame, self.source, index, time)
+                    frame = VideoFrame(av_frame, self.source, index, time)
+                    frame.duration = self.duration
+                    yield frame
                     index += 1
         except av.FFmpegError as error:
             raise MediaError(f"{self.source}: damaged at {time:.1f} s ({cause(error)})") from error

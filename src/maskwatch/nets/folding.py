@@ -26,7 +26,7 @@ def fold(network: Network) -> Network:
     """A copy for inference on the CPU, with no batch norm left after a convolution."""
     folded = copy.deepcopy(network).cpu().float().eval().requires_grad_(False)
     folded.to(memory_format=torch.contiguous_format)  # type: ignore[call-overload]
-    for conv_name, conv, norm_name, norm in list(_pairs(folded)):
+    for conv_name, conv, norm_name, norm in list(conv_norm_pairs(folded)):
         folded.set_submodule(conv_name, fuse_conv_bn_eval(conv, norm))
         folded.set_submodule(norm_name, nn.Identity())
     return folded
@@ -35,7 +35,7 @@ def fold(network: Network) -> Network:
 def norms_metadata(network: Network) -> dict[str, str]:
     tensors = {
         f"{name}.{key}": tensor.cpu()
-        for _, _, name, norm in _pairs(network)
+        for _, _, name, norm in conv_norm_pairs(network)
         for key, tensor in norm.state_dict().items()
     }
     return {NORMS_KEY: base64.b64encode(safetensors.torch.save(tensors)).decode()}
@@ -56,7 +56,7 @@ def restore(network: Network, exported: onnx.ModelProto) -> None:
 
     norms = {entry.key: entry.value for entry in exported.metadata_props}[NORMS_KEY]
     state = safetensors.torch.load(base64.b64decode(norms))
-    for conv_name, conv, norm_name, norm in _pairs(network):
+    for conv_name, conv, norm_name, norm in conv_norm_pairs(network):
         gain = state[f"{norm_name}.weight"] / (state[f"{norm_name}.running_var"] + norm.eps).sqrt()
         weight = read(f"{conv_name}.weight") / gain[:, None, None, None]
         state[f"{conv_name}.weight"] = weight.nan_to_num(0, 0, 0)  # a dead channel has no gain
@@ -68,7 +68,7 @@ def restore(network: Network, exported: onnx.ModelProto) -> None:
     network.load_state_dict(state)
 
 
-def _pairs(network: nn.Module) -> Iterator[tuple[str, nn.Conv2d, str, nn.BatchNorm2d]]:
+def conv_norm_pairs(network: nn.Module) -> Iterator[tuple[str, nn.Conv2d, str, nn.BatchNorm2d]]:
     for path, block in network.named_modules():
         if isinstance(block, nn.Sequential):
             for (first, conv), (second, norm) in pairwise(block.named_children()):

@@ -8,7 +8,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from maskwatch.errors import SettingsError
-from maskwatch.nets.folding import _pairs as conv_norm_pairs
+from maskwatch.nets.folding import conv_norm_pairs as conv_norm_pairs
 from maskwatch.nets.network import Network
 from maskwatch.training.recipe import Recipe
 

@@ -1,0 +1,1 @@
+"""What `maskwatch detect` writes: annotated copies, crops, label files and records."""

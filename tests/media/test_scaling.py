@@ -1,0 +1,38 @@
+import numpy as np
+import pytest
+import torch
+
+from maskwatch.media.scaling import resize
+
+
+def reference(pixels, width, height, mode):
+    planes = torch.tensor(pixels.copy()).permute(2, 0, 1)[None].float()
+    return torch.nn.functional.interpolate(planes, (height, width), mode=mode)[0].permute(1, 2, 0)
+
+
+def noise(width, height):
+    return np.random.default_rng(0).integers(0, 256, (height, width, 3), np.uint8)
+
+
+@pytest.mark.parametrize(
+    "size", [(128, 72), (192, 108), (100, 67), (31, 20), (1, 1), (64, 90), (400, 30)]
+)
+def test_is_bilinear_down_to_a_third(size):
+    pixels = noise(*size)
+    error = resize(pixels, 64, 36) - reference(pixels, 64, 36, "bilinear").numpy()
+    assert np.abs(error).max() < 2
+    assert abs(error.mean()) < 0.2
+
+
+@pytest.mark.parametrize("size", [(256, 144), (384, 216), (403, 229)])
+def test_picks_the_pixel_under_each_centre_beyond_that(size):
+    pixels = noise(*size)
+    expected = reference(pixels, 64, 36, "nearest-exact").numpy()
+    assert (resize(pixels, 64, 36) == expected).mean() > 0.97  # ties may fall either way
+
+
+@pytest.mark.parametrize("size", [(128, 72), (100, 67), (192, 108), (403, 229)])
+def test_memory_layout_does_not_matter(size):
+    pixels = noise(*size)
+    for view in (np.asfortranarray(pixels), np.dstack([pixels, pixels])[..., :3]):
+        assert np.array_equal(resize(view, 64, 36), resize(pixels, 64, 36))
