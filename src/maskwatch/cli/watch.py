@@ -45,7 +45,7 @@ def command(
     ] = True,
     min_face: Annotated[
         int | None,
-        typer.Option(help="Smaller faces, in pixels, are not judged.", show_default="24"),
+        typer.Option(help="Smaller faces, in pixels, are not judged.", show_default="36"),
     ] = None,
     direction: Annotated[
         str | None,

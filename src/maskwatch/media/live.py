@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from pathlib import Path
 
 from maskwatch.media.frames import Frame
 
@@ -10,7 +11,10 @@ _LIVE = re.compile(r"[0-9]{1,3}$|/dev/(video[0-9]+$|v4l/)|[a-z][a-z0-9+]+://", r
 
 def is_live(source: str | int) -> bool:
     """Whether this is a webcam's number, a video device or a URL, rather than a file."""
-    return isinstance(source, int) or _LIVE.match(source.strip()) is not None
+    if isinstance(source, int):
+        return True
+    is_a_name = source.isdecimal() and len(source) <= 3 and Path(source).exists()
+    return _LIVE.match(source.strip()) is not None and not is_a_name
 
 
 def live_frames(source: str | int) -> Iterator[Frame]:

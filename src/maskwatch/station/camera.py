@@ -9,8 +9,8 @@ from maskwatch.media.frames import Frame
 from maskwatch.media.live_feed import Feed
 from maskwatch.station.checkpoint import Checkpoint, Verdict
 from maskwatch.station.events import Event
-from maskwatch.station.eyes import Eyes, luma_of
-from maskwatch.station.motion import MotionGate
+from maskwatch.station.eyes import Eyes
+from maskwatch.station.motion import MotionGate, luma_of
 from maskwatch.station.settings import CameraSettings
 from maskwatch.station.views import View, jpeg_of, people_in
 
@@ -78,7 +78,8 @@ class Camera:
     def _examine(self, frame: Frame) -> None:
         luma = luma_of(frame)
         if self.checkpoint.wants_look(frame.time, self._motion.changed(luma)):
-            sightings = self._eyes.look(frame, luma, self.settings.min_face)
+            expected, least = self.checkpoint.tracker.expected(frame.time), self.settings.min_face
+            sightings = self._eyes.look(frame, luma, least, expected, self._motion.moves_in)
             self._motion.remember()
             self.tally.network_runs += 1
             verdicts = self.checkpoint.look(sightings, frame.time, frame.height / frame.width)

@@ -29,7 +29,7 @@ class Checkpoint:
         self.zones = zones
         self.visits: dict[Track, Visit] = {}
         self._direction = direction
-        self._tracker = Tracker(conf)
+        self.tracker = Tracker(conf)
         self._posters = Posters()
         self._numbers = itertools.count(1)
         self._aspect = 1.0
@@ -50,10 +50,10 @@ class Checkpoint:
         self._now = self._looked_at = now = max(now, self._now)
         self._aspect = aspect
         verdicts += self.expire(now)
-        were_visible = [track for track in self._tracker.tracks if track.is_visible]
-        self._tracker.update(sightings, now)
+        were_visible = [track for track in self.tracker.tracks if track.is_visible]
+        self.tracker.update(sightings, now)
         is_changing = not all(track.is_visible for track in were_visible)
-        for track in self._tracker.tracks:
+        for track in self.tracker.tracks:
             if not track.is_visible:
                 continue
             if track not in self.visits:
@@ -73,12 +73,12 @@ class Checkpoint:
     def skip(self, now: float) -> list[Verdict]:
         """Time passes over an unchanged scene. Nobody votes: one bad look must not count twice."""
         self._now = max(now, self._now)
-        for track in self._tracker.tracks:
+        for track in self.tracker.tracks:
             track.hold(self._now)
         return self.expire(now)
 
     def expire(self, now: float) -> list[Verdict]:
-        ended = [self.visits.pop(track) for track in self._tracker.expire(now, self._aspect)]
+        ended = [self.visits.pop(track) for track in self.tracker.expire(now, self._aspect)]
         counted = (visit for visit in ended if visit.number and visit.is_admitted)
         return [Verdict("passage", visit, visit.track.seen_at) for visit in counted]
 

@@ -7,6 +7,7 @@ from maskwatch.media.frames import Frame
 from maskwatch.media.images import ArrayFrame
 from maskwatch.media.live import is_live
 from maskwatch.media.live_address import Address
+from maskwatch.media.live_connection import ready
 from maskwatch.media.live_feed import Feed, LiveFeed
 from maskwatch.media.video import VideoReader
 from maskwatch.station.settings import BROWSER
@@ -48,8 +49,9 @@ class BrowserFeed(Feed):
     def push(self, photo: Frame) -> None:
         """Decodes it here, once, so that a damaged picture is the sender's error."""
         frame = ArrayFrame(photo.scaled(*fitted(photo, BROWSER_SIDE)))
-        frame.time = self._pushed_at = self.clock()
-        self._put(lambda: frame)
+        frame.index, frame.time = self.received, self.clock()
+        self._pushed_at = frame.time
+        self._put(ready(frame))
 
     def _run(self) -> None:
         while not self._stopping.wait(0.5):

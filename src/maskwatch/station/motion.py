@@ -3,8 +3,13 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from maskwatch.media.frames import Frame
+from maskwatch.media.video import VideoFrame
+
 Luma = NDArray[np.uint8]
 """(H, W) brightness of a whole, upright frame, at any scale."""
+Box = tuple[float, float, float, float]
+"""x1, y1, x2, y2 in frame widths, on both axes, so that it outlasts a change of resolution."""
 
 CELLS_ACROSS = 128
 LEAST_CELLS = 3
@@ -13,26 +18,47 @@ LEAST_STEP, GREATEST_STEP = 8, 28
 """Bounds on the change in brightness that counts; between them it follows the sensor's noise."""
 
 
+_PLANAR_8_BIT = frozenset(
+    ["nv12", "gray", *(f"yuv{j}{chroma}p" for j in ("", "j") for chroma in (420, 422, 444))]
+)
+
+
 class MotionGate:
     """Compares a frame with the last one that the network saw, so that slow change adds up."""
 
     def __init__(self) -> None:
         self._reference = self._latest = np.empty((0, 0), np.int16)
+        self._moving = np.ones((1, 1), bool)
 
     def changed(self, luma: Luma) -> bool:
         self._latest = _cell_sums(luma)
         if self._latest.shape != self._reference.shape:
+            self._moving = np.ones(self._latest.shape, bool)
             return True
         difference = np.abs(self._latest - self._reference)
-        if np.count_nonzero(difference > 4 * GREATEST_STEP) >= LEAST_CELLS:
-            return True
         sample = np.sort(difference.ravel()[::23])
-        step = max(4 * LEAST_STEP, 7 * int(sample[len(sample) // 2]))
-        return bool(np.count_nonzero(difference > step) >= LEAST_CELLS)
+        noise = int(sample[len(sample) // 2])
+        self._moving = difference > min(max(4 * LEAST_STEP, 7 * noise), 4 * GREATEST_STEP)
+        return bool(np.count_nonzero(self._moving) >= LEAST_CELLS)
+
+    def moves_in(self, box: Box) -> bool:
+        x1, y1, x2, y2 = (max(0, round(value * self._moving.shape[1])) for value in box)
+        cells = self._moving[y1:y2, x1:x2]
+        return bool(np.count_nonzero(cells) > 0.2 * cells.size)
 
     def remember(self) -> None:
         """The network has seen the frame last given to `changed`."""
         self._reference = self._latest
+
+
+def luma_of(frame: Frame) -> Luma:
+    """A decoder's own brightness plane where there is one: no copy, and no conversion."""
+    if isinstance(frame, VideoFrame) and frame.av_frame.format.name in _PLANAR_8_BIT:
+        plane = frame.av_frame.planes[0]
+        rows = np.frombuffer(memoryview(plane), np.uint8, plane.height * plane.line_size)
+        luma = rows.reshape(plane.height, plane.line_size)[:, : plane.width]
+        return np.rot90(luma, turns) if (turns := round(frame.av_frame.rotation / 90)) else luma
+    return frame.image[..., 1]
 
 
 def _cell_sums(luma: Luma) -> NDArray[np.int16]:

@@ -8,7 +8,8 @@ import math
 from dataclasses import dataclass
 
 from maskwatch.arrays import Floats
-from maskwatch.station.sightings import Box, Sighting, likeness, thumbnail
+from maskwatch.station.motion import Box
+from maskwatch.station.sightings import Sighting, likeness, thumbnail
 
 MOST_POSTERS = 32
 SAME_PICTURE = 0.9

@@ -98,7 +98,7 @@ class CameraSettings(Zones):
         SecretStr, Field(min_length=1), BeforeValidator(_number_as_text), AfterValidator(_source)
     ]
     name: Name | None = None
-    min_face: Whole = Field(24, ge=0, le=10_000)
+    min_face: Whole = Field(36, ge=0, le=10_000)
     direction: Direction | None = None
 
 

@@ -1,36 +1,41 @@
 """One face in one frame, and how much its mask state can be believed."""
 
+import math
 from dataclasses import dataclass, field
+from typing import Self
 
 import numpy as np
 
 from maskwatch.arrays import Floats
-from maskwatch.detections import Detections, Face
+from maskwatch.detections import Face
+from maskwatch.media.frames import Frame
 from maskwatch.states import STATES
-from maskwatch.station.motion import Luma
+from maskwatch.station.motion import Box, Luma
 
-Box = tuple[float, float, float, float]
 Shares = tuple[float, ...]
 """Probabilities in the order of `STATES`."""
 
-DOUBTFUL, CLEAR = 0.3, 0.7
+DOUBTFUL, CLEAR = 0.3, 0.65
 """Confidence predicts the box's fit, so it falls for blurred, turned and covered faces."""
-ILLEGIBLE, LEGIBLE = 10.0, 24.0
-"""A face's size in the pixels that the network was given."""
+ILLEGIBLE, LEGIBLE, SHARP = 10.0, 24.0, 56.0
+"""Pixels of real detail across a face."""
+BLUR_BIAS = 10.0
+"""How far the network overstates the odds that a barely legible face is unmasked."""
 CUT_OFF_WEIGHT = 0.25
 _SAMPLES = (np.arange(32) + 0.5) / 32
+_AROUND_MASK = np.ones((8, 8), bool)
+_AROUND_MASK[4:7, 1:7] = False
 
 
 @dataclass(slots=True, eq=False)
 class Sighting:
     box: Box
-    """In frame widths, on both axes, so that tracks outlast a change of resolution."""
     confidence: float
     shares: Shares
-    weight: float
-    """From 0, for a face that cannot be judged, to 1 for one in plain view."""
-    is_cut_off: bool
     luma: Luma = field(repr=False)
+    is_cut_off: bool = False
+    weight: float = 0.0
+    """From 0, for a face that has not been judged or cannot be, to 1 for one in plain view."""
     x: float = field(init=False)
     y: float = field(init=False)
     size: float = field(init=False)
@@ -39,38 +44,52 @@ class Sighting:
         x1, y1, x2, y2 = self.box
         self.x, self.y, self.size = (x1 + x2) / 2, (y1 + y2) / 2, max(x2 - x1, y2 - y1, 1e-6)
 
-    def head_and_shoulders(self) -> Floats:
-        x, y, size = self.x, self.y, self.size
-        return thumbnail(
-            self.luma, (x - 0.7 * size, y - 0.8 * size, x + 0.7 * size, y + 1.2 * size)
-        )
-
-
-def sightings_of(
-    faces: Detections, luma: Luma, width: int, height: int, scale: float, min_face: int
-) -> list[Sighting]:
-    """`scale` takes the frame's pixels to the network's."""
-    found = []
-    for face in faces:
-        x1, y1, x2, y2 = face.xyxy
-        size = max(x2 - x1, y2 - y1)
-        is_cut_off = min(x1, y1, width - x2, height - y2) < 0.03 * size
-        weight = visibility(face.confidence, size * scale, is_cut_off) if size >= min_face else 0.0
+    @classmethod
+    def of(cls, face: Face, names: tuple[str, ...], frame: Frame, luma: Luma) -> Self:
+        (x1, y1, x2, y2), width = face.xyxy, frame.width
+        is_cut_off = min(x1, y1, width - x2, frame.height - y2) < 0.03 * max(x2 - x1, y2 - y1)
         box = (x1 / width, y1 / width, x2 / width, y2 / width)
-        shares = shares_of(face, faces.names)
-        found.append(Sighting(box, face.confidence, shares, weight, is_cut_off, luma))
-    return found
+        return cls(box, face.confidence, shares_of(face, names), luma, is_cut_off)
+
+    @property
+    def is_clearly_masked(self) -> bool:
+        return self.confidence >= CLEAR and self.shares[1] >= 0.8
+
+    def coincides(self, other: "Sighting") -> bool:
+        """Whether these are two boxes on one face."""
+        smaller, larger = sorted((self.size, other.size))
+        apart = math.hypot(self.x - other.x, self.y - other.y)
+        return apart < 0.35 * larger and larger < 3 * smaller
+
+    def weigh(self, pixels: float) -> None:
+        """Settle how far to believe it, given the detail that the network had."""
+        weight = _ramp(self.confidence, DOUBTFUL, CLEAR) * _ramp(pixels, ILLEGIBLE, LEGIBLE)
+        self.weight = weight * CUT_OFF_WEIGHT if self.is_cut_off else weight
+        bare, masked, incorrect = self.shares
+        masked *= BLUR_BIAS ** (1 - _ramp(pixels, LEGIBLE, SHARP))
+        total = bare + masked + incorrect or 1.0
+        self.shares = (bare / total, masked / total, incorrect / total)
+
+    def head_and_shoulders(self) -> Floats:
+        """Less the part that a mask covers, which may change while the face is hidden."""
+        x, y, size = self.x, self.y, self.size
+        box = (x - 0.6 * size, y - 0.75 * size, x + 0.6 * size, y + 0.85 * size)
+        return thumbnail(self.luma, box)[_AROUND_MASK]
+
+
+def distinct(sightings: list[Sighting], known: list[Sighting]) -> list[Sighting]:
+    """One for each face that is not among the `known`."""
+    kept = list(known)
+    for sighting in sightings:
+        if not any(sighting.coincides(other) for other in kept):
+            kept.append(sighting)
+    return kept[len(known) :]
 
 
 def shares_of(face: Face, names: tuple[str, ...]) -> Shares:
     scores = dict(zip(names, face.class_scores, strict=True))
     total = sum(face.class_scores) or 1.0
     return tuple(scores.get(state, 0.0) / total for state in STATES)
-
-
-def visibility(confidence: float, pixels: float, is_cut_off: bool) -> float:
-    weight = _ramp(confidence, DOUBTFUL, CLEAR) * _ramp(pixels, ILLEGIBLE, LEGIBLE)
-    return weight * CUT_OFF_WEIGHT if is_cut_off else weight
 
 
 def thumbnail(luma: Luma, box: Box) -> Floats:

@@ -10,7 +10,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from maskwatch.station.sightings import Sighting, likeness
+from maskwatch.station.motion import Box
+from maskwatch.station.sightings import Sighting, distinct, likeness
 
 BOX_NOISE = 0.08
 FIRST_SPEED = 4.0
@@ -24,7 +25,8 @@ LONGEST_GUESS = 1.0
 CONFIRM_AFTER = 0.19
 BRIEFLY = 0.45
 """A face hidden for longer than this has to look the same to carry on its track."""
-SAME_LOOK = 0.5
+SAME_LOOK, PER_FACE_OFF = 0.4, 0.3
+"""The likeness needed where it was expected, and how much more for each face's size away."""
 LINGER = 3.0
 """Long enough to look down at a phone, or to put a mask on."""
 
@@ -92,12 +94,16 @@ class Tracker:
                 track.update(pairs[track], now)
             else:
                 track.is_visible = False
-        taken = list(pairs.values())
-        for sighting in sightings:
-            # A second, offset box on one face is not a second person.
-            if sighting.confidence >= self._conf and not any(_same(sighting, s) for s in taken):
-                taken.append(sighting)
-                self.tracks.append(Track(sighting, now))
+        matched = list(pairs.values())
+        new = [s for s in sightings if s.confidence >= self._conf and s not in matched]
+        self.tracks += [Track(sighting, now) for sighting in distinct(new, matched)]
+
+    def expected(self, now: float) -> list[Box]:
+        """Where the faces that were in view a moment ago should be."""
+        places = (
+            (*t.expected(now)[:2], t.size / 2) for t in self.tracks if now - t.seen_at <= BRIEFLY
+        )
+        return [(x - reach, y - reach, x + reach, y + reach) for x, y, reach in places]
 
     def expire(self, now: float, aspect: float) -> list[Track]:
         """Remove and return the tracks that have ended. `aspect` is height over width."""
@@ -131,11 +137,10 @@ def _resumes(track: Track, sighting: Sighting, now: float) -> bool:
     """Whether this is who was lost, and not the next in the queue."""
     if track.is_visible or now - track.seen_at <= BRIEFLY:
         return True
-    return likeness(track.clearest.head_and_shoulders(), sighting.head_and_shoulders()) >= SAME_LOOK
-
-
-def _same(a: Sighting, b: Sighting) -> bool:
-    return a is b or math.hypot(a.x - b.x, a.y - b.y) < 0.35 * max(a.size, b.size)
+    x, y, _ = track.expected(now)
+    off = min(math.hypot(sighting.x - x, sighting.y - y) / track.size, 1.3)
+    alike = likeness(track.clearest.head_and_shoulders(), sighting.head_and_shoulders())
+    return alike >= SAME_LOOK + PER_FACE_OFF * off
 
 
 def _has_ended(track: Track, now: float, aspect: float) -> bool:

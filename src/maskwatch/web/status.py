@@ -12,6 +12,7 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import StreamingResponse
 
 from maskwatch import __version__
+from maskwatch.station.camera import Camera
 from maskwatch.station.events import Event
 from maskwatch.station.feeds import BrowserFeed
 from maskwatch.station.health import Health, health_of
@@ -19,7 +20,7 @@ from maskwatch.station.settings import Wording
 from maskwatch.station.station import Station
 from maskwatch.station.zones import Polygon
 from maskwatch.web import metrics
-from maskwatch.web.access import tokens_of
+from maskwatch.web.access import Role, tokens_of
 from maskwatch.web.context import TheStation
 
 HEARTBEAT = 1.0
@@ -45,6 +46,7 @@ class Description:
     words: Wording
     sound: str
     cameras: list[CameraDescription]
+    role: Role
     kiosk_token: str | None
     """Given only to the operator."""
 
@@ -53,18 +55,21 @@ class Description:
 async def describe(request: Request, station: TheStation) -> Description:
     """Cameras, zones and the words that pages show."""
     settings = station.settings
-    cameras = [
-        CameraDescription(
-            number, c.name, isinstance(c.feed, BrowserFeed), zones.zones, zones.ignore
-        )
-        for number, c in enumerate(station.cameras, 1)
-        for zones in [c.checkpoint.zones]
-    ]
-    token = tokens_of(settings.web).get("kiosk") if _is_operator(request) else None
-    model = station.eyes.detector.info.name
     return Description(
-        settings.name, __version__, model, settings.words, settings.sound.page, cameras, token
+        name=settings.name,
+        version=__version__,
+        model=station.eyes.detector.info.name,
+        words=settings.words,
+        sound=settings.sound.page,
+        cameras=[_described(number, camera) for number, camera in enumerate(station.cameras, 1)],
+        role=request.scope["role"],
+        kiosk_token=tokens_of(settings.web).get("kiosk") if _is_operator(request) else None,
     )
+
+
+def _described(number: int, camera: Camera) -> CameraDescription:
+    zones, is_browser = camera.checkpoint.zones, isinstance(camera.feed, BrowserFeed)
+    return CameraDescription(number, camera.name, is_browser, zones.zones, zones.ignore)
 
 
 @router.get("/api/health", responses={503: {"model": Health, "description": "See `problems`."}})
@@ -140,7 +145,7 @@ async def _messages(request: Request, station: Station, audible: bool) -> AsyncI
 
 
 def _status(station: Station, is_operator: bool) -> dict[str, Any]:
-    status = {"started": station.started, "time": time.time(), "today": date.today().isoformat()}
+    status = {"started": station.started, "today": date.today().isoformat()}
     return status | asdict(health_of(station)) if is_operator else status
 
 

@@ -1,0 +1,1 @@
+"""The station's bars. docs/station-benchmarks.md gives each command and its figures."""

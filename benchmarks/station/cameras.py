@@ -1,0 +1,78 @@
+"""How many 720p RTSP cameras a station keeps up with. The server and feeders share its cores.
+
+python -m benchmarks.station.cameras [--moving 8 --still 8]
+"""
+
+import statistics
+import tempfile
+import time
+from pathlib import Path
+
+import typer
+
+from benchmarks.measure import Bars
+from benchmarks.station.clips import HD, Walk, astronaut, scenes, write_clip
+from benchmarks.station.rig import RtspServer, Watch, cpu_seconds, eventually
+
+RATE = 15
+LOOP = 8
+CAMERA_LIKE = {"preset": "veryfast", "crf": "20", "maxrate": "2M", "bufsize": "2M"}
+
+
+def make_clips(folder: Path) -> tuple[Path, Path]:
+    """Two bare faces on the move in every frame; and an empty scene. Both have sensor noise."""
+    head, walks = astronaut(), []
+    for start in range(-2, LOOP, 4):
+        walks.append(Walk(head, start, 4, (100, 200, 60), (1150, 260, 110)))
+        walks.append(Walk(head, start + 2, 4, (1150, 480, 70), (150, 560, 130)))
+    clips = {folder / "moving.mp4": walks, folder / "still.mp4": []}
+    for path, people in clips.items():
+        if not path.exists():
+            write_clip(path, scenes(people, LOOP, HD, RATE, noise=4), RATE, **CAMERA_LIKE)
+    return tuple(clips)
+
+
+def measure(clips: list[Path], seconds: float, folder: Path) -> list[dict[str, float]]:
+    with RtspServer(folder) as server:
+        for number, clip in enumerate(clips):
+            server.publish(clip, f"open{number}")
+        urls = [server.url(f"open{number}") for number in range(len(clips))]
+        with Watch(folder / "events.db", *urls) as watch:
+            eventually(lambda: all(c["frames_examined"] > 5 for c in watch.health()["cameras"]))
+            samples, began, spent = [watch.health()["cameras"]], time.time(), cpu_seconds(watch)
+            while time.time() - began < seconds:
+                time.sleep(0.5)
+                samples.append(watch.health()["cameras"])
+            seconds, spent = time.time() - began, cpu_seconds(watch) - spent
+    print(f"the station used {spent / seconds:.2f} cores")
+    return [
+        {
+            "examined": (last["frames_examined"] - first["frames_examined"]) / (RATE * seconds),
+            "runs": (last["network_runs"] - first["network_runs"]) / (RATE * seconds),
+            "lag": max(sample["lag_seconds"] for sample in (*between, last)),
+        }
+        for first, *between, last in zip(*samples, strict=True)
+    ]
+
+
+def main(moving: int = 8, still: int = 0, seconds: float = 12, clips: Path | None = None) -> None:
+    """Shares are of the frames sent. --clips is a folder in which to keep the clips."""
+    with tempfile.TemporaryDirectory() as folder:
+        busy, empty = make_clips(clips or Path(folder))
+        cameras = measure([busy] * moving + [empty] * still, seconds, Path(folder))
+    examined = [100 * camera["examined"] for camera in cameras]
+    bars = Bars()
+    if moving <= 8:
+        bars.at_least("% of frames examined, worst camera", min(examined), 90)
+    else:
+        print(f"{statistics.mean(examined):.0f}% of frames examined")
+        bars.at_least("slowest camera over fastest", min(examined) / max(examined), 0.8)
+    bars.at_most("worst lag, seconds", max(camera["lag"] for camera in cameras), 1.5)
+    if still:
+        runs = max(camera["runs"] for camera in cameras[moving:])
+        bars.at_most("% of a still camera's frames through the network", 100 * runs, 20)
+    bars.exit()
+
+
+if __name__ == "__main__":
+    typer.run(main)

@@ -1,0 +1,74 @@
+// Talking to the station.
+
+import { sleep } from "./dom.js";
+
+const SILENCE = 4000;
+
+/** Throws an Error that holds the station's own explanation and the status. */
+export async function request(path, { timeout = 15000, ...options } = {}) {
+  const response = await fetch(path, { ...options, signal: AbortSignal.timeout(timeout) });
+  const isJson = response.headers.get("content-type")?.includes("json");
+  const body = isJson ? await response.json() : await response.text();
+  if (response.ok) return body || null;
+  const reason = typeof body?.detail === "string" ? body.detail : response.statusText;
+  throw Object.assign(new Error(reason), { status: response.status });
+}
+
+/** The station's description, however long it takes to come up. */
+export async function describe() {
+  for (;;) {
+    try {
+      return await request("/api/station");
+    } catch (error) {
+      if (error.status === 401) location.reload();
+      await sleep(1000);
+    }
+  }
+}
+
+/** The event stream. It reconnects after any silence, which EventSource alone does not notice. */
+export class Stream {
+  #handlers;
+  #source;
+  #watchdog;
+  #audible = false;
+  #started;
+
+  /** Handlers: status, reminder, passage, lost, restarted. */
+  constructor(handlers) {
+    this.#handlers = handlers;
+    this.#connect();
+  }
+
+  set audible(value) {
+    if (value === this.#audible) return;
+    this.#audible = value;
+    this.#connect();
+  }
+
+  #connect() {
+    this.#source?.close();
+    this.#source = new EventSource(`/api/stream?audible=${this.#audible}`);
+    for (const kind of ["status", "reminder", "passage"]) {
+      this.#source.addEventListener(kind, ({ data }) => this.#receive(kind, JSON.parse(data)));
+    }
+    this.#expectMore();
+  }
+
+  #receive(kind, message) {
+    this.#expectMore();
+    if (kind === "status") {
+      if (this.#started && this.#started !== message.started) this.#handlers.restarted();
+      this.#started = message.started;
+    }
+    this.#handlers[kind]?.(message);
+  }
+
+  #expectMore() {
+    clearTimeout(this.#watchdog);
+    this.#watchdog = setTimeout(() => {
+      this.#handlers.lost?.();
+      this.#connect();
+    }, SILENCE);
+  }
+}
