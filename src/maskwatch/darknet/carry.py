@@ -35,6 +35,7 @@ def carry_weights(old: Cfg, weights: Weights, new: Cfg, sources: Mapping[int, in
             continue
         filters[index], now[index] = _fresh(new, index, random), [None] * layer.filters
         if (source := sources.get(index)) is None:
+            _pass_through(filters[index].kernel)
             continue
         columns = _matches(was[source - 1], now[index - 1])
         if is_depthwise(old, source):
@@ -94,6 +95,13 @@ def _fresh(cfg: Cfg, index: int, random: np.random.Generator) -> Filters:
     return Filters(np.zeros(shape[0], np.float32), norm, kernel)
 
 
+def _pass_through(kernel: Floats) -> None:
+    """Make an inserted layer's first filters copy their input, so that it disturbs little."""
+    channels, middle = np.arange(min(kernel.shape[:2])), kernel.shape[-1] // 2
+    kernel[channels] = 0
+    kernel[channels, channels, middle, middle] = 1
+
+
 def _copy(old: Filters, new: Filters, rows: Indices, columns: Indices) -> None:
     carried, rows = rows != NEW, rows[rows != NEW]
     kernel = _resized(old.kernel[rows][:, columns], new.kernel.shape[-1])
@@ -104,7 +112,7 @@ def _copy(old: Filters, new: Filters, rows: Indices, columns: Indices) -> None:
 
 
 def _resized(kernel: Floats, size: int) -> Floats:
-    """Each tap goes to the nearest tap of the new kernel, which keeps the response to a flat map."""
+    """Each tap goes to the nearest new one, which keeps the response to a flat map."""
     taps = np.arange(kernel.shape[-1])
     nearest = np.clip(taps + (size - len(taps)) // 2, 0, size - 1)
     resized = np.zeros((*kernel.shape[:2], size, size), np.float32)

@@ -14,10 +14,11 @@ STEPS: dict[str, tuple[Step, ...]] = {
 TRUNK = (0, 2, 4, 6, 8)
 """The convolutions that all four share."""
 
-FACE_ANCHORS: Anchors = ((5, 9), (10, 18), (21, 36), (42, 72), (84, 136), (170, 250))
+FACE_ANCHORS: Anchors = ((4, 8), (9, 17), (19, 34), (40, 69), (77, 125), (161, 223))
+"""k-means++ on WIDER FACE train at 416x416: three for faces of 4 to 40 pixels, three for larger."""
 
-SCALE_X_Y = 2.0
-"""Lets the cells beside a face learn it too, which speeds training and adds no parameter."""
+SCALE_X_Y = 1.2
+"""Lets a centre reach its cell's edge, as in YOLOv4. It adds no parameter."""
 
 
 def derive(name: str) -> Shrunk:

@@ -23,23 +23,19 @@ from maskwatch.errors import ModelError, cause
 
 MAX_TEXT_BYTES = 1 << 20  # the largest cfg that Darknet ships has 30 kB
 
-TRAINING_OPTIONS = frozenset(
-    """
-    assisted_excitation beta_nms burnin_update clip cls_normalizer counters_per_class
-    delta_normalizer dont_update dropblock dropblock_size_abs dropblock_size_rel focal_loss
-    grad_centr ignore_thresh iou_loss iou_normalizer iou_thresh iou_thresh_kind jitter
-    label_smooth_eps learning_rate max max_delta nms_kind obj_normalizer objectness_smooth
-    onlyforward random resize show_details stopbackward train_only_bn truth_thresh
-    """.split()
-)
+TRAINING_OPTIONS = """
+assisted_excitation beta_nms burnin_update clip cls_normalizer counters_per_class delta_normalizer
+dont_update dropblock dropblock_size_abs dropblock_size_rel focal_loss grad_centr ignore_thresh
+iou_loss iou_normalizer iou_thresh iou_thresh_kind jitter label_smooth_eps learning_rate max
+max_delta nms_kind obj_normalizer objectness_smooth onlyforward random resize show_details
+stopbackward train_only_bn truth_thresh
+"""
 
-NEUTRAL_VALUES = {"dilation": 1, "scale": 1} | dict.fromkeys(
-    """
-    antialiasing bin_output binary cbn coordconv dontload dontloadscales flipped maxpool_depth
-    new_coords rotate stretch stretch_sway sway xnor
-    """.split(),
-    0,
-)
+OFF_AT_ZERO = """
+antialiasing bin_output binary cbn coordconv dontload dontloadscales flipped maxpool_depth
+new_coords rotate stretch stretch_sway sway xnor
+"""
+NEUTRAL_VALUES = {"dilation": 1, "scale": 1} | dict.fromkeys(OFF_AT_ZERO.split(), 0)
 
 
 def read_cfg(path: Path) -> Cfg:
@@ -105,7 +101,8 @@ def _layer(section: Section, index: int) -> Layer:
         case _:
             section.refuse(f"[{section.name}] layers are not supported")
     section.require_neutral(NEUTRAL_VALUES)
-    return replace(layer, training_options=section.rest(TRAINING_OPTIONS), line=section.line)
+    training_options = section.rest(TRAINING_OPTIONS.split())
+    return replace(layer, training_options=training_options, line=section.line)
 
 
 def _convolution(section: Section) -> Convolution:
@@ -135,6 +132,7 @@ def _yolo(section: Section) -> Yolo:
     if len(sides) < 2 * count:
         section.refuse(f"[yolo] num={count} needs {2 * count} numbers in anchors, not {len(sides)}")
     mask = section.numbers("mask", int, 0) if "mask" in section.options else tuple(range(count))
+    section.require_neutral({"new_coords": 0})  # the weightier reason, where a cfg has both
     for kind, line in section.options.get("nms_kind", []):
         if kind not in ("default", "greedynms"):
             section.refuse(f"nms_kind={kind} in [yolo] is not supported", line)

@@ -25,6 +25,7 @@ class Section:
     """Each key's values, with their lines."""
 
     def refuse(self, problem: str, line: int | None = None) -> NoReturn:
+        problem = re.sub(r"(\S{60})\S+", r"\1...", problem)  # it may quote a line of any length
         raise ModelError(f"{self.source}, line {line or self.line}: {problem}")
 
     def _take(self, key: str) -> tuple[str, int]:
@@ -48,13 +49,13 @@ class Section:
         value, line = self._take(key)
         try:
             numbers = tuple(map(kind, [value] if single else value.removesuffix(",").split(",")))
-            if all(least <= number <= LARGEST_NUMBER for number in numbers):
-                return numbers
         except ValueError:
-            pass
-        noun = "whole number" if kind is int else "number"
-        wanted = f"a {noun}" if single else f"{noun}s"
-        self.refuse(f"{key}={value} must be {wanted} from {least} to {LARGEST_NUMBER}", line)
+            numbers = ()
+        if not numbers or not all(least <= number <= LARGEST_NUMBER for number in numbers):
+            noun = "whole number" if kind is int else "number"
+            wanted = f"a {noun}" if single else f"{noun}s"
+            self.refuse(f"{key}={value} must be {wanted} from {least} to {LARGEST_NUMBER}", line)
+        return numbers
 
     def integer(self, key: str, default: int | None = None, least: int = 1) -> int:
         if key not in self.options and default is not None:

@@ -27,6 +27,7 @@ def import_darknet(
     numbers = tuple(map(str, range(layout.classes)))
     info = replace(
         describe(layout, cfg.stem, read_names(names, layout.classes) if names else numbers),
+        exact_scaling=True,
         suppression="by_class",
         confidence="class_score",
         conf=0.25,  # both as in `darknet detector test`

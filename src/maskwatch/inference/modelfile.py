@@ -41,6 +41,8 @@ class ModelInfo:
     in the full input and `stretch` fills it, as the two Darknets do."""
     aspect: float = 1.0
     """Width over height of the input, for `letterbox` and `stretch`."""
+    exact_scaling: bool = False
+    """Scale the full image to the bit as OpenCV does, which is slower, for results equal to its."""
     suppression: Suppression = "across_classes"
     confidence: Confidence = "objectness"
     conf: float = 0.4
@@ -85,7 +87,8 @@ class ModelInfo:
             if (version := fields.pop("format_version")) > FORMAT_VERSION:
                 raise ModelError(f"{path}: model format {version} needs a newer maskwatch")
             del fields["tells_mask_state"]
-            return cls(**fields | {"names": tuple(fields["names"])})
+            fields["names"] = tuple(fields["names"])
+            return cls(**fields)
         except (ValueError, KeyError, TypeError) as error:
             raise ModelError(f"{path}: damaged metadata ({cause(error)})") from error
 

@@ -9,6 +9,7 @@ import numpy as np
 from maskwatch.arrays import Floats, Pixels
 from maskwatch.inference.modelfile import ModelInfo
 from maskwatch.media.frames import Frame
+from maskwatch.media.scaling import resize_exactly
 
 PADDING = 114
 DARKNET_PADDING = 127
@@ -23,6 +24,7 @@ class Placement:
     canvas: tuple[int, int]
     offset: tuple[int, int] = (0, 0)
     padding: int = PADDING
+    exact: bool = False
 
     @classmethod
     def of(
@@ -32,18 +34,19 @@ class Placement:
         source = frame.width, frame.height
         full = fixed or info.input_size(imgsz)
         if info.resize == "stretch":
-            return cls(source, full, full)
+            return cls(source, full, full, exact=info.exact_scaling)
         room = (imgsz, imgsz) if info.resize == "pad" and not fixed else full
         scale = min(room[0] / frame.width, room[1] / frame.height)
         width, height = (max(1, round(length * scale)) for length in source)
         if info.resize == "letterbox":
             offset = (full[0] - width) // 2, (full[1] - height) // 2
-            return cls(source, (width, height), full, offset, DARKNET_PADDING)
+            return cls(source, (width, height), full, offset, DARKNET_PADDING, info.exact_scaling)
         return cls(source, (width, height), fixed or (info.padded(width), info.padded(height)))
 
     def fill(self, frame: Frame) -> Pixels:
         """The network's input, as one contiguous array."""
-        pixels = frame.scaled(*self.scaled)
+        size = self.scaled
+        pixels = resize_exactly(frame.image, *size) if self.exact else frame.scaled(*size)
         if self.scaled == self.canvas:
             return np.ascontiguousarray(pixels)
         (left, top), (width, height) = self.offset, self.scaled

@@ -18,7 +18,7 @@ STRIP = 32
 
 
 class _Taps(NamedTuple):
-    """For each output value, its two sources and their weights out of 256."""
+    """For each output value, its two sources and their weights, by default out of 256."""
 
     first: Indices
     second: Indices
@@ -40,6 +40,18 @@ def resize(pixels: Pixels, width: int, height: int) -> Pixels:
     else:
         _interpolate(pixels, scaled)
     return scaled
+
+
+def resize_exactly(pixels: Pixels, width: int, height: int) -> Pixels:
+    """With INTER_LINEAR's own fixed-point arithmetic. One level can move a score by 0.02."""
+    down, across = _taps(len(pixels), height, 1, 2048), _taps(pixels.shape[1], width, 3, 2048)
+    total = np.full((height, 3 * width), 2, np.int32)
+    for sources, weight in ((down.first, down.first_weight), (down.second, down.second_weight)):
+        rows = pixels[sources].reshape(height, -1)
+        blend = rows.take(across.first, 1) * across.first_weight.astype(np.int32)
+        blend += rows.take(across.second, 1) * across.second_weight.astype(np.int32)
+        total += (blend >> 4) * weight[:, None] >> 16
+    return (total >> 2).astype(np.uint8).reshape(height, width, 3)
 
 
 def copy_channels(source: NDArray[np.integer], target: Pixels) -> None:
@@ -98,11 +110,11 @@ def _interpolate(pixels: Pixels, scaled: Pixels) -> None:
 
 
 @lru_cache(maxsize=32)
-def _taps(source: int, target: int, channels: int) -> _Taps:
+def _taps(source: int, target: int, channels: int, whole: int = 256) -> _Taps:
     centres = ((np.arange(target) + 0.5) * source / target - 0.5).clip(0, source - 1)
     first = centres.astype(np.int64)
     second = np.minimum(first + 1, source - 1)
-    weight = np.round((centres - first) * 256).astype(np.uint16).repeat(channels)
+    weight = np.round((centres - first) * whole).astype(np.uint16).repeat(channels)
     offsets = np.arange(channels)
     first, second = ((pixel[:, None] * channels + offsets).ravel() for pixel in (first, second))
-    return _Taps(first, second, 256 - weight, weight, np.where(weight < 128, first, second))
+    return _Taps(first, second, whole - weight, weight, np.where(weight < whole / 2, first, second))

@@ -32,6 +32,21 @@ def _import_without_telemetry() -> Any:
 openvino = _import_without_telemetry()
 
 
+def read_onnx(content: bytes) -> Any:
+    """One of our ONNX files, changed so that each level always passes its best cell.
+
+    When a level selects nothing, OpenVINO 2026 skips the rest of the graph and returns the
+    previous image's boxes.
+    """
+    model, ops = openvino.Core().read_model(content), openvino.opset13
+    for node in model.get_ops():
+        if node.get_type_name() == "GreaterEqual":
+            scores, conf = node.input_values()
+            reachable = ops.minimum(conf, ops.reduce_max(scores, [0]))
+            node.input(1).replace_source_output(reachable.output(0))
+    return model
+
+
 class OpenVinoRuntime:
     input_size: tuple[int, int] | None = None
 
@@ -44,9 +59,11 @@ class OpenVinoRuntime:
             "ENABLE_CPU_PINNING": False,
         }
         try:
-            core = openvino.Core()
-            weights = [path.with_suffix(".bin").read_bytes()] if path.suffix == ".xml" else []
-            model = core.read_model(path.read_bytes(), *weights)
+            core, content = openvino.Core(), path.read_bytes()
+            if path.suffix.lower() == ".onnx":
+                model = read_onnx(content)
+            else:
+                model = core.read_model(content, path.with_suffix(".bin").read_bytes())
             found = model.has_rt_info(METADATA_PATH)
             metadata = {METADATA_KEY: model.get_rt_info(METADATA_PATH).astype(str)} if found else {}
             self.info = ModelInfo.from_metadata(metadata, path)
@@ -60,7 +77,8 @@ class OpenVinoRuntime:
         if not hasattr(self._local, "request"):  # a request serves one thread
             self._local.request = self._model.create_infer_request()
         found = self._local.request.infer({"image": pixels[None], "conf": np.float32(conf)})
-        return Candidates(*(found[name] for name in Candidates._fields))
+        chosen = found["objectness"] >= conf
+        return Candidates(*(found[name][chosen] for name in Candidates._fields))
 
 
 load = OpenVinoRuntime

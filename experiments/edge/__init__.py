@@ -1,0 +1,1 @@
+"""The models and the table of *Face Detection with YOLO on Edge*."""
