@@ -100,7 +100,9 @@ def _check_boxes(
     xyxy = ordered.clip(0, limits).astype(np.float32)
 
     empty = (sizes(xyxy) <= 0).any(1)
+    fractions = (ordered <= 1).all(1) & ~relative & ~empty
     problems = {
+        "box is in fractions, not pixels, dropped": fractions,
         "box is empty or outside the image, dropped": empty,
         "box has its corners swapped, put right": (ordered != given).any(1) & ~empty,
         "box overhangs the image, clipped": (abs(ordered - xyxy) > _SLACK).any(1) & ~empty,
@@ -108,9 +110,9 @@ def _check_boxes(
     for problem, flags in problems.items():
         for index in np.flatnonzero(flags & ~ignore):
             entry = entries[owner[index]]
-            box = " ".join(f"{value:g}" for value in given[index].round(1))
+            box = " ".join(f"{value:g}" for value in given[index].round(2))
             defects.append(Defect(entry.source, problem, f"{Path(entry.image).name}: {box}"))
-    return xyxy, ignore | ~empty
+    return xyxy, ignore | ~(empty | fractions)
 
 
 def _group_kinds(entries: list[Entry], found: classes.Classes) -> dict[str, Kind]:

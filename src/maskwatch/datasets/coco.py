@@ -16,11 +16,8 @@ from maskwatch.datasets.folders import Folder, split_named
 def label_files(folder: Folder) -> list[Path]:
     """Other programs' JSON may lie in the same folder, and COCO's own captions have no boxes."""
     files = (Path(file) for file in folder.files(".json") if not folder.images_of(file))
-    return [
-        file
-        for file in files
-        if b'"categories"' in (text := file.read_bytes()) and b'"images"' in text
-    ]
+    texts = ((file, file.read_bytes()) for file in files)
+    return [file for file, text in texts if b'"file_name"' in text and b'"caption"' not in text]
 
 
 def read(files: Sequence[Path], folder: Folder) -> Labels:

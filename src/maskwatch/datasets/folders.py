@@ -44,7 +44,8 @@ def file_name(written: str) -> str:
 def is_part_of_a_set(folder: Path) -> bool:
     """Whether a folder's name says that the set's own files are in the one above."""
     name = folder.name
-    return bool(_IMAGE_FOLDER.fullmatch(name) or _LABEL_FOLDER.fullmatch(name) or split_named(name))
+    is_split = name.isalnum() and split_named(name)
+    return bool(is_split or _IMAGE_FOLDER.fullmatch(name) or _LABEL_FOLDER.fullmatch(name))
 
 
 @lru_cache(4096)

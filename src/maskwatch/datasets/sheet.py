@@ -52,14 +52,15 @@ def label_colour(name: str) -> Colour:
     return _NO_CLASS_COLOURS.get(name) or colour_of(name)
 
 
-def lay_out(tiles: Sequence[Tile], side: int, columns: int) -> Pixels:
+def lay_out(tiles: Sequence[Tile], side: int, columns: int, legend: str = "") -> Pixels:
     """Rows of pictures of up to `side` pixels each way."""
     rows = [tiles[start : start + columns] for start in range(0, len(tiles), columns)]
     heights = [max(len(p) + _LINE * len(lines) for p, lines in row) + 2 * _GAP for row in rows]
     width = min(len(tiles), columns) * (side + _GAP) + _GAP
-    sheet = Image.new("RGB", (width, sum(heights) + _GAP), _PAPER)
+    top = _GAP + (_LINE + _GAP if legend else 0)
+    sheet = Image.new("RGB", (width, top + sum(heights)), _PAPER)
     draw, font = ImageDraw.Draw(sheet), ImageFont.load_default(12)
-    top = _GAP
+    draw.text((_GAP, _GAP), legend, _INK, font)
     for row, height in zip(rows, heights, strict=True):
         baseline = top + max(len(pixels) for pixels, _ in row)
         for column, (pixels, lines) in enumerate(row):

@@ -1,6 +1,5 @@
 """Pascal VOC: an XML file an image, beside it or in `Annotations/`, and splits in `ImageSets/`."""
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
 from xml.etree import ElementTree
@@ -8,8 +7,9 @@ from xml.etree.ElementTree import Element, SubElement
 
 from maskwatch.datasets.classes import box_names, is_state
 from maskwatch.datasets.dataset import Defect, Sample
-from maskwatch.datasets.entries import Entry, Labels, number, numbered_lines, reading
-from maskwatch.datasets.folders import Folder, file_name, split_named, stem_of
+from maskwatch.datasets.entries import Entry, Labels, number
+from maskwatch.datasets.folders import Folder, file_name, stem_of
+from maskwatch.datasets.lists import listed_splits
 
 _CORNERS = ("xmin", "ymin", "xmax", "ymax")
 _FLAGS = {"": False, "0": False, "false": False, "unspecified": False, "1": True, "true": True}
@@ -18,7 +18,7 @@ _FLAGS = {"": False, "0": False, "false": False, "unspecified": False, "1": True
 def read(folder: Folder, names: Sequence[str] = ()) -> Labels:
     """`names` can only add states that no box has: a set of bare faces is not one of any faces."""
     labels = Labels("Pascal VOC", names=list(filter(is_state, names)))
-    listed = _image_sets(folder)
+    listed = listed_splits(folder)
     claimed: set[str] = set()
     for file in folder.files(".xml"):
         images = folder.images_of(file)
@@ -60,19 +60,6 @@ def parse(file: str) -> Entry:
         corners = [number(box.findtext(corner, f"no <{corner}>")) for corner in _CORNERS]
         entry.add(item.findtext("name", ""), corners, _FLAGS[difficult])
     return entry
-
-
-def _image_sets(folder: Folder) -> dict[str, str]:
-    """The split of each listed image. `trainval` counts only where nothing else speaks."""
-    splits = {}
-    lists = [file for file in folder.files(".txt") if f"{os.sep}imagesets{os.sep}" in file.lower()]
-    main = [file for file in lists if Path(file).parent.name.lower() == "main"] or lists
-    for name in ("trainval", "train", "val", "valid", "validation", "test"):
-        for file in (file for file in main if stem_of(file) == name):
-            with reading(file):
-                for _, line in numbered_lines(file):
-                    splits |= dict.fromkeys(folder.locate(line), split_named(name))
-    return splits
 
 
 def label_text(sample: Sample, names: Sequence[str]) -> str:

@@ -8,6 +8,7 @@ from pathlib import Path
 from maskwatch.datasets.dataset import UNKNOWN, Defect, Sample
 from maskwatch.datasets.entries import NO_IMAGE, Entry, Labels, number, numbered_lines
 from maskwatch.datasets.folders import Folder, stem_of
+from maskwatch.datasets.lists import listed_splits
 from maskwatch.errors import DataError
 
 NAMES_FILE = "classes.txt"
@@ -46,7 +47,8 @@ def read(
         for image in images:
             files_of[image].append((len(images) > 1, file))
     if listed is None:
-        listed = ((image, folder.split_of(image)) for image in folder.images)
+        splits = listed_splits(folder)
+        listed = ((image, splits.get(image) or folder.split_of(image)) for image in folder.images)
     for image, split in listed:
         # An `a.txt` that could be for `a.jpg` or `a.png` is for neither.
         files = [file for shared, file in files_of[image] if not shared]
@@ -76,13 +78,11 @@ def _parse(entry: Entry, names: Sequence[str]) -> None:
 
 
 def _corners(values: list[float]) -> tuple[float, float, float, float]:
-    is_outline = len(values) >= 6 and len(values) % 2 == 0
-    if not is_outline and len(values) not in (4, 5):  # a fifth is a detector's confidence
-        raise ValueError("expected class, x, y, width and height")
-    if max(values if is_outline else values[:4]) >= _SURELY_PIXELS:
+    # A fifth number is a detector's confidence. Longer rows may be outlines or key points.
+    if len(values) not in (4, 5):
+        raise ValueError(f"expected a class, x, y, width and height, not {len(values) + 1} numbers")
+    if max(values[:4]) >= _SURELY_PIXELS:
         raise ValueError("coordinates are in pixels, but YOLO's are fractions from 0 to 1")
-    if is_outline:
-        return min(values[::2]), min(values[1::2]), max(values[::2]), max(values[1::2])
     x, y, width, height = values[:4]
     return x - width / 2, y - height / 2, x + width / 2, y + height / 2
 

@@ -19,9 +19,9 @@ _CONTEXT = 2.5
 
 
 def mistake_sheet(outcomes: Outcomes, each: int = 2 * _COLUMNS) -> Pixels | None:
-    """Labels are white and detections take their class's colour. None if nothing is wrong."""
+    """None if nothing is wrong."""
     tiles = [_tile(outcomes.comparison, mistake) for mistake in outcomes.worst(each)]
-    return lay_out(tiles, _SIDE, _COLUMNS) if tiles else None
+    return lay_out(tiles, _SIDE, _COLUMNS, "White: labels. Colour: the model.") if tiles else None
 
 
 def _tile(comparison: Comparison, mistake: Mistake) -> Tile:
