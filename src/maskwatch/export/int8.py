@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import onnx
 
+from maskwatch.export import stem
 from maskwatch.export.calibration import Calibration
 from maskwatch.export.graph import IMAGE, PIXELS, Graph, attributes_of, channels_last, weights_of
 from maskwatch.export.rounding import round_weights
@@ -83,7 +84,13 @@ class Int8Graph(Graph):
         bias_scale = rounded.scale * np.float32(input_scale)
         whole_bias = self.constant(np.round(rounded.bias / bias_scale).astype(np.int32), bias_name)
         bias_scale_name = self.constant(bias_scale, bias_name + SCALE_SUFFIX)
-        self.add(
+        grouped = None
+        if node.input[0] == PIXELS and stem.suits(settings) and self._is_rounded(output):
+            grouped = stem.GroupedStem(self, settings)
+            source, weight = self.read_image(grouped.image(), ""), grouped.weight(weight)
+            per_filter = map(grouped.repeat, (scale, zeros, whole_bias, bias_scale_name))
+            (scale, zeros, whole_bias, bias_scale_name), settings = per_filter, grouped.settings
+        result = self.add(
             "Conv",
             source,
             self.add("DequantizeLinear", weight, scale, zeros, axis=0),
@@ -91,7 +98,12 @@ class Int8Graph(Graph):
             output=self._before_rounding(output),
             **settings,
         )
-        self._round(output)
+        if grouped:
+            grid = self._grids[output] = self._grid_of(output)
+            together = self.add("QuantizeLinear", result, *self._spell(grid))
+            self._dequantise(grouped.ungroup(together, len(exact), f"{output}/bytes"), grid, output)
+        else:
+            self._round(output)
 
     def _output_layer(self, node: onnx.NodeProto, weight: str, scale: str, zeros: str) -> None:
         """Its result stays float: bytes are too coarse for both box offsets and scores."""
@@ -118,9 +130,9 @@ class Int8Graph(Graph):
         self._dequantise(doubled, grid, output)
 
     def _has_patch_stem(self) -> bool:
-        stem, *others = self._readers[PIXELS]
+        first, *others = self._readers[PIXELS]
         patch = {"kernel_shape": [4, 4], "strides": [4, 4], "pads": [0] * 4, "group": 1}
-        return not others and patch.items() <= attributes_of(stem).items()
+        return not others and patch.items() <= attributes_of(first).items()
 
     def _is_doubling(self, node: onnx.NodeProto) -> bool:
         return (
@@ -140,13 +152,17 @@ class Int8Graph(Graph):
     def _round(self, name: str, grid: _Grid | None = None) -> None:
         if not self._is_rounded(name):
             return
-        if grid is None:
-            low, high = self._calibration.ranges[name]
-            scale = max(high - low, 1e-6) / 255
-            grid = _Grid(scale, round(-low / scale))
-        self._grids[name] = grid
+        grid = self._grids[name] = grid or self._grid_of(name)
         self.add("QuantizeLinear", f"{name}/exact", *self._spell(grid), output=f"{name}/bytes")
         self._dequantise(f"{name}/bytes", grid, name)
+
+    def _grid_of(self, name: str) -> _Grid:
+        readers = self._readers[name]
+        if [reader.op_type for reader in readers] == ["MaxPool"]:
+            name = readers[0].output[0]  # no steps are spent on values that the pool drops
+        low, high = self._calibration.ranges[name]
+        scale = max(high - low, 1e-6) / 255
+        return _Grid(scale, round(-low / scale))
 
     def _bytes_channels_last(self, name: str) -> str:
         return self.add("Transpose", f"{name}/bytes", perm=[0, 2, 3, 1])

@@ -49,7 +49,7 @@ class Pool(nn.MaxPool2d):
         self.overhang = max(layer.size - layer.stride - 2 * before, 0)
         self.activation: nn.Module = nn.Identity()
 
-    def forward(self, x: Tensor) -> Tensor:  # type: ignore[override]
+    def forward(self, x: Tensor) -> Tensor:
         if self.overhang:  # a copy of the edge changes no maximum, and unlike -inf it quantises
             x = F.pad(x, (0, self.overhang, 0, self.overhang), mode="replicate")
         pooled: Tensor = self.activation(super().forward(x))

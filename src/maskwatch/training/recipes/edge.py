@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from maskwatch.darknet import paper
 from maskwatch.darknet.carry import carry_weights
@@ -84,7 +85,7 @@ def _model(cfg: Cfg, name: str, names: tuple[str, ...]) -> Model:
     return Model(build_network(info), info)
 
 
-def _from_sibling(source: Model, name: str) -> tuple[Weights, dict[str, object]]:
+def _from_sibling(source: Model, name: str) -> tuple[Weights, dict[str, Any]]:
     """One of the paper's four, shrunk or grown into another."""
     if not {source.info.name, name} <= paper.STEPS.keys() or len(source.info.names) != 1:
         choices = ", ".join(paper.STEPS)
