@@ -1,6 +1,5 @@
 """`maskwatch train`."""
 
-import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -8,12 +7,13 @@ from typer import Argument, Option
 
 from maskwatch.cli import options
 from maskwatch.cli.console import note, print_json, print_table, progress_bar
+from maskwatch.cli.data import Names, Rename, open_dataset
 from maskwatch.errors import SettingsError, cause
 
 if TYPE_CHECKING:
     from rich.progress import Progress
 
-    from maskwatch.datasets import Dataset
+    from maskwatch.export.onnx import Precision
     from maskwatch.training.records import Observer
     from maskwatch.training.run import Result
 
@@ -27,18 +27,12 @@ def command(
         list[Path] | None, Argument(help="Labelled photos: one data set or several.")
     ] = None,
     model: Annotated[
-        str | None,
-        Option(
-            "--model",
-            "-m",
-            help="A name, a model file, a run's folder or a Darknet cfg.",
-            show_default="small",
-        ),
-    ] = None,
+        str, Option("--model", "-m", help="A name, a model file, a run's folder or a Darknet cfg.")
+    ] = "small",
     output: Annotated[
         Path | None, Option("--output", "-o", help="A new folder.", show_default="runs/trainN")
     ] = None,
-    resume: Annotated[bool, Option("--resume", help="Go on with the run in -o.")] = False,
+    resume: Annotated[bool, Option("--resume", help="Go on with a run's folder.")] = False,
     recipe: Annotated[
         str | None, Option(help="A named preset.", show_default="finetune, or scratch")
     ] = None,
@@ -49,6 +43,8 @@ def command(
     weight: Annotated[
         list[float] | None, Option(help="How often a photo is drawn; once for each DATA.")
     ] = None,
+    names: Names = None,
+    rename: Rename = None,
     device: Annotated[
         str | None, Option(help="cpu, cuda or a GPU's number.", show_default="a GPU if any")
     ] = None,
@@ -91,31 +87,39 @@ def command(
     }
     changes = {key: value for key, value in flags.items() if value is not None}
     changes |= dict(map(_setting, settings or []))
-    if not (output if resume else data):
-        raise SettingsError("give DATA to train on, or --resume with the run's folder as -o")
+    paths = data or []
+    if resume and output is None and len(paths) == 1:
+        output = paths.pop()
+    if not (output if resume else paths):
+        raise SettingsError("give DATA to train on, or --resume with a run's folder")
 
     from maskwatch.training import run
+    from maskwatch.training.plan import SETTINGS
 
     bar = progress_bar()
-    shared = {
-        "device": device,
-        "precision": "int8" if int8 else "float32",
-        "observer": _observer(bar),
-    }
+    observer = _observer(bar)
+    precision: Precision = "int8" if int8 else "float32"
     try:
-        if resume and output:
-            result = run.resume(output, changes, **shared)
+        # With DATA, --resume starts the run if need be, so that a script can repeat one command.
+        if resume and output and (not paths or (output / SETTINGS).exists()):
+            if paths:
+                note(f"{output}: goes on with the data, model and recipe that it started with")
+            result = run.resume(
+                output, changes, device=device, precision=precision, observer=observer
+            )
         else:
             result = run.train(
-                [_read(path, allow_unlabelled=len(data) > 1) for path in data],
+                [open_dataset(path, names, rename, len(paths) > 1) for path in paths],
                 output,
-                model=model or "small",
+                model=model,
                 recipe=recipe,
                 changes=changes,
-                validation=_read(val) if val else None,
+                validation=open_dataset(val, names, rename) if val else None,
                 weights=weight,
                 init=init,
-                **shared,
+                device=device,
+                precision=precision,
+                observer=observer,
             )
     finally:
         bar.stop()
@@ -133,16 +137,6 @@ def _setting(text: str) -> tuple[str, Any]:
         return key.strip().replace("-", "_"), yaml.safe_load(value)
     except yaml.YAMLError as error:
         raise SettingsError(f"--set {text}: {cause(error)}") from error
-
-
-def _read(path: Path, allow_unlabelled: bool = False) -> "Dataset":
-    from maskwatch.datasets import load_dataset
-
-    dataset = load_dataset(path, allow_unlabelled=allow_unlabelled)
-    if os.environ.get("RANK", "0") == "0":
-        for line in dataset.describe():
-            note(line)
-    return dataset
 
 
 def _observer(bar: "Progress") -> "Observer":

@@ -4,7 +4,7 @@ import ctypes
 import os
 import platform
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from datetime import timedelta
 from importlib.util import find_spec
@@ -60,9 +60,10 @@ class Hardware:
         return cast(Function, torch.compile(function, dynamic=False)) if self.compiles else function
 
     def autocast(self) -> AbstractContextManager[Any]:
-        mixed = self.precision != torch.float32
+        if self.precision == torch.float32:
+            return nullcontext()
         # A CUDA graph cannot replay casts that were cached outside it.
-        return torch.autocast(self.device.type, torch.bfloat16, mixed, cache_enabled=False)
+        return torch.autocast(self.device.type, self.precision, cache_enabled=False)
 
     def mean(self, values: Tensor) -> Tensor:
         """Over all processes."""
@@ -97,12 +98,13 @@ def open_hardware(device: str | None = None) -> Iterator[Hardware]:
         torch.backends.cudnn.benchmark = True
         # bfloat16 has float32's range, so unlike float16 it cannot overflow into a NaN.
         mixed = torch.cuda.is_bf16_supported(including_emulation=False)
+        may_compile = os.environ.get("TORCH_COMPILE_DISABLE") != "1"
         hardware = Hardware(
             chosen,
             threads=cores,
             precision=torch.bfloat16 if mixed else torch.float32,
             fixed_shapes=True,
-            compiles=mixed and find_spec("triton") is not None,
+            compiles=mixed and may_compile and find_spec("triton") is not None,
             photo_memory=torch.cuda.mem_get_info(chosen)[0] // 2,
             rank=rank,
             processes=processes,

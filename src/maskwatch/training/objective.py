@@ -12,7 +12,7 @@ from maskwatch.training.distillation import add_detections, class_table, heads_a
 from maskwatch.training.hardware import Hardware
 from maskwatch.training.recipe import Recipe
 from maskwatch.training.stages import for_inference
-from maskwatch.training.targets import Targets, Terms
+from maskwatch.training.targets import Loss, Targets, Terms
 
 
 class Objective:
@@ -21,7 +21,7 @@ class Objective:
     ) -> None:
         self.head, self.recipe, self.hardware = student.network.head, recipe, hardware
         losses = point_loss if isinstance(self.head, PointHead) else anchor_loss
-        self.loss = losses.build(self.head, recipe)
+        self.loss: Loss = losses.build(self.head, recipe)
         self.teacher = None
         if teacher:
             self.teacher = for_inference(hardware.place(teacher.network))

@@ -14,6 +14,8 @@ from maskwatch.training.recipe import Recipe
 
 MOMENTUM = 0.95
 FINAL_RATE = 0.01
+LONGEST_WARMUP = 0.2
+"""As a share of the budget, so that a short run reaches its full rate too."""
 
 
 class Muon(Optimizer):
@@ -51,7 +53,7 @@ def orthogonalise(matrices: Tensor) -> Tensor:
     """Push every singular value of (N, rows, columns) matrices near to one."""
     if matrices.shape[1] > matrices.shape[2]:
         return orthogonalise(matrices.mT).mT
-    x = matrices / (matrices.norm(dim=(1, 2), keepdim=True) + 1e-12)
+    x: Tensor = matrices / (matrices.norm(dim=(1, 2), keepdim=True) + 1e-12)
     for _ in range(5):
         gram = x @ x.mT
         polynomial = torch.baddbmm(gram, gram, gram, beta=-4.775, alpha=2.0315)
@@ -66,7 +68,8 @@ def rate_at(recipe: Recipe, step: int, spent: float) -> float:
         "cosine": (1 + math.cos(math.pi * spent)) / 2,
         "constant": 1,
     }[recipe.schedule]
-    return recipe.rate * min((step + 1) / (recipe.warmup_steps + 1), 1) * max(decay, FINAL_RATE)
+    warmth = max((step + 1) / (recipe.warmup_steps + 1), spent / LONGEST_WARMUP)
+    return recipe.rate * min(warmth, 1) * max(decay, FINAL_RATE)
 
 
 class Optimisers:
@@ -131,7 +134,11 @@ class Optimisers:
 
 def _elementwise(name: str, groups: list[dict[str, Any]], on_gpu: bool) -> Optimizer:
     if name == "sgd":
-        return SGD(groups, momentum=0.9, nesterov=True, fused=True)
+        sgd = SGD(groups, momentum=0.9, nesterov=True, fused=True)
+        for group in groups:  # the fused kernel fails if a thawed weight lacks what the rest have
+            for weight in group["params"]:
+                sgd.state[weight]["momentum_buffer"] = torch.zeros_like(weight)
+        return sgd
     if name == "adam":
         return Adam(groups, fused=True, capturable=on_gpu)
     return AdamW(groups, betas=(0.9, 0.99), fused=True, capturable=on_gpu)

@@ -1,5 +1,6 @@
 """Reading the pixels of laid-out crops: from disk through a cache, or from a GPU's memory."""
 
+import math
 import threading
 from collections import OrderedDict
 from collections.abc import Sequence
@@ -16,6 +17,9 @@ from maskwatch.media.images import open_image
 from maskwatch.parallel import ordered_map
 
 BYTES_A_PIXEL = 4
+BILINEAR = Image.Resampling.BILINEAR
+
+Affine = list[list[float]]
 
 
 def stored_size(sample: Sample, long_side: float) -> tuple[int, int]:
@@ -43,28 +47,16 @@ class PhotoCache:
         """(B, 3, crop, crop) bytes, for the fields of a `Layout`."""
         crops = zip(photo.tolist(), tile.int().tolist(), to_photo.tolist(), strict=True)
         pixels = ordered_map(lambda fields: self._crop(*fields, crop), crops, self.threads)
-        return torch.from_numpy(np.stack(list(pixels))).permute(0, 3, 1, 2)
+        return torch.from_numpy(np.stack([np.asarray(image) for image in pixels])).permute(0, 3, 1, 2)
 
     def _crop(
-        self, photos: list[int], tiles: list[list[int]], maps: list[list[list[float]]], crop: int
+        self, photos: list[int], tiles: list[list[int]], maps: list[Affine], crop: int
     ) -> Image.Image:
-        canvas = Image.new("RGB", (crop, crop))
-        for index, (left, top, right, bottom), to_photo in zip(photos, tiles, maps, strict=True):
-            if right > left and bottom > top:
-                photo = self._photo(index)
-                affine = [
-                    length * value
-                    for length, (by_x, by_y, offset) in zip(photo.size, to_photo, strict=True)
-                    for value in (by_x, by_y, offset + by_x * left + by_y * top)
-                ]
-                piece = photo.transform(
-                    (right - left, bottom - top),
-                    Image.Transform.AFFINE,
-                    affine,
-                    Image.Resampling.BILINEAR,
-                    fillcolor=(PADDING,) * 3,
-                )
-                canvas.paste(piece, (left, top))
+        canvas = Image.new("RGB", (crop, crop), (PADDING,) * 3)
+        for index, tile, to_photo in zip(photos, tiles, maps, strict=True):
+            if tile[2] > tile[0] and tile[3] > tile[1]:
+                is_turned = to_photo[0][1] != 0
+                (_paste_turned if is_turned else _paste)(canvas, self._photo(index), tile, to_photo)
         return canvas
 
     def _photo(self, index: int) -> Image.Image:
@@ -80,6 +72,39 @@ class PhotoCache:
                 _, oldest = self.photos.popitem(last=False)
                 self.room += oldest.width * oldest.height * BYTES_A_PIXEL
         return photo
+
+
+def _paste_turned(
+    canvas: Image.Image, photo: Image.Image, tile: list[int], to_photo: Affine
+) -> None:
+    left, top, right, bottom = tile
+    affine = [
+        length * value
+        for length, (by_x, by_y, offset) in zip(photo.size, to_photo, strict=True)
+        for value in (by_x, by_y, offset + by_x * left + by_y * top)
+    ]
+    size, padding = (right - left, bottom - top), (PADDING,) * 3
+    piece = photo.transform(size, Image.Transform.AFFINE, affine, BILINEAR, fillcolor=padding)
+    canvas.paste(piece, (left, top))
+
+
+def _paste(canvas: Image.Image, photo: Image.Image, tile: list[int], to_photo: Affine) -> None:
+    """`resize` is several times quicker than a general transform."""
+    corner, size, spans = [], [], []
+    for axis, length in enumerate(photo.size):
+        slope, offset = to_photo[axis][axis], to_photo[axis][2]
+        first, last = sorted(math.ceil((edge - offset) / slope - 0.5) for edge in (0, 1))
+        first, last = max(first, tile[axis]), min(last, tile[axis + 2])
+        if last <= first:
+            return
+        corner.append(first)
+        size.append(last - first)
+        spans.append(sorted(min(max(slope * at + offset, 0), 1) * length for at in (first, last)))
+    (left, right), (top, bottom) = spans
+    piece = photo.resize((size[0], size[1]), BILINEAR, (left, top, right, bottom))
+    if to_photo[0][0] < 0:
+        piece = piece.transpose(Image.Transpose.FLIP_LEFT_RIGHT)
+    canvas.paste(piece, (corner[0], corner[1]))
 
 
 class PhotoAtlas:

@@ -13,19 +13,20 @@ import torch
 
 from maskwatch.arrays import Floats
 from maskwatch.boxes import sizes
-from maskwatch.datasets import Dataset, train_val
-from maskwatch.errors import DataError, ModelError, SettingsError
+from maskwatch.datasets import Dataset
+from maskwatch.errors import ModelError, SettingsError
 from maskwatch.inference.modelfile import ModelRef, bundled_names, find_model
 from maskwatch.nets.weights import Model, build_network, load_weights
+from maskwatch.states import STATES
 from maskwatch.training.labels import class_names
 from maskwatch.training.plan import START_WEIGHTS, Plan
 from maskwatch.training.recipe import Recipe
 from maskwatch.training.recipes import FAMILIES
 from maskwatch.training.recipes.family import Blueprint, Family
+from maskwatch.training.splitting import split
 from maskwatch.training.transfer import carry_over
 
 STARTING_WEIGHTS = "start"
-SHAPE_THE_NETWORK = ("backbone", "anchors")
 
 
 def make_plan(
@@ -37,43 +38,65 @@ def make_plan(
     weights: Sequence[float] | None = None,
     init: ModelRef | Model | None = None,
 ) -> Plan:
-    name = model.info.name if isinstance(model, Model) else os.fspath(model)
-    builder = (
-        None if isinstance(model, Model) else next((f for f in FAMILIES if f.builds(name)), None)
-    )
-    trained = _loaded(model) if not builder or name in bundled_names() else None
-    recipe = _recipe(builder or _family_of(trained), recipe, changes or {}, trained is not None)
     if weights is not None and len(weights) != len(datasets):
         raise SettingsError(f"give one weight for each of the {len(datasets)} data sets")
-    training, held_back = _split(datasets, validation, recipe)
+    # Photos without boxes are background, and say nothing of which classes there are.
+    datasets = [d if any(len(s.xyxy) for s in d) else replace(d, names=()) for d in datasets]
+    builder = _builder(model)
+    trained = _loaded(model) if not builder or model in bundled_names() else None
+    family = builder or _family_of(trained)
+    if isinstance(recipe, str):
+        recipe = _preset(family, recipe)
+    changes = changes or {}
+    recipe = (recipe or _usual_recipe(family, trained, datasets, changes)).changed(changes)
+    training, held_back = split(datasets, validation, recipe)
 
     torch.manual_seed(recipe.seed)
-    if builder and (recipe.fresh or not trained):
-        names = recipe.classes or class_names(training)
-        start, trained = builder.create(Blueprint(name, names, recipe, _box_sizes(training))), None
+    parent = trained if isinstance(model, Model) or not recipe.fresh else None
+    names = recipe.classes or class_names(training, parent.info.names if parent else ())
+    if builder and not parent:
+        start = builder.create(Blueprint(str(model), names, recipe, _box_sizes(training)))
     else:
         assert trained
-        inherits = isinstance(model, Model) or not recipe.fresh
-        names = recipe.classes or class_names(training, trained.info.names if inherits else ())
-        start, trained = _descendant(trained, names, inherits), trained if inherits else None
-    if init is not None:
-        source = _loaded(init)
+        if changes.get("backbone") or changes.get("anchors"):
+            raise SettingsError("backbone and anchors are chosen only for a new network, by name")
+        info = replace(trained.info, names=names, provenance={})
+        start = Model(build_network(info), info)
+    provenance = start.info.provenance | {"data": [dataset.path.name for dataset in training]}
+    if source := (parent if init is None else _loaded(init)):
         carry_over(source, start)
-        start = _with_provenance(start, started_from=_lineage(source))
-    start = _with_provenance(start, data=[Path(dataset.path).name for dataset in training])
-    start = Model(start.network, replace(start.info, imgsz=recipe.imgsz or start.info.imgsz))
+        provenance["started_from"] = {"name": source.info.name, **source.info.provenance}
+    info = replace(start.info, imgsz=recipe.imgsz or start.info.imgsz, provenance=provenance)
 
-    knows_classes = trained is not None and bool(set(trained.info.names) & set(start.info.names))
     teacher = None
-    if recipe.teacher == STARTING_WEIGHTS and knows_classes:
-        teacher = copy.deepcopy(trained)
-    elif recipe.teacher == STARTING_WEIGHTS:
-        recipe = replace(recipe, teacher=None)  # it knows nothing that is worth keeping
-    elif recipe.teacher:
-        teacher = load_weights(recipe.teacher)
-    baseline = _model_file(model) if knows_classes else None
-    set_weights = tuple(weights or [1.0] * len(datasets))
-    return Plan(recipe, training, set_weights, held_back, start, teacher, baseline)
+    if recipe.teacher != STARTING_WEIGHTS:
+        teacher = load_weights(recipe.teacher) if recipe.teacher else None
+    elif source and _finds(source, names):
+        teacher = copy.deepcopy(source)
+    else:
+        recipe = replace(recipe, teacher=None)  # it would teach that the new classes are background
+    is_comparable = parent is not None and init is None and parent.info.names == names
+    return Plan(
+        recipe,
+        training,
+        tuple(weights or [1.0] * len(datasets)),
+        held_back,
+        Model(start.network, info),
+        teacher,
+        _model_file(model) if is_comparable else None,
+    )
+
+
+def _builder(model: ModelRef | Model) -> Family | None:
+    if isinstance(model, Model):
+        return None
+    return next((family for family in FAMILIES if family.builds(os.fspath(model))), None)
+
+
+def _finds(model: Model, names: tuple[str, ...]) -> bool:
+    """Whether the model already finds every such object, if not always its class."""
+    known = model.info.names
+    return set(names) <= set(known) or {*names, *known} <= set(STATES)
 
 
 def _loaded(model: ModelRef | Model) -> Model:
@@ -93,73 +116,22 @@ def _family_of(model: Model | None) -> Family:
     return next(f for f in FAMILIES if f.architecture == model.info.architecture["family"])
 
 
-def _recipe(
-    family: Family, recipe: Recipe | str | None, changes: Mapping[str, Any], has_weights: bool
+def _usual_recipe(
+    family: Family, trained: Model | None, datasets: Sequence[Dataset], changes: Mapping[str, Any]
 ) -> Recipe:
-    if recipe is None:
-        reshapes = any(changes.get(key) for key in ("fresh", *SHAPE_THE_NETWORK))
-        recipe = "finetune" if has_weights and not reshapes else "scratch"
-    if isinstance(recipe, str):
-        if recipe not in family.recipes:
-            raise SettingsError(f"recipe {recipe}: this model has {', '.join(family.recipes)}")
-        recipe = family.recipes[recipe]
-    recipe = recipe.changed(changes)
-    if not (recipe.epochs or recipe.steps or recipe.minutes):
-        raise SettingsError("the recipe needs a budget in epochs, steps or minutes")
-    return recipe
+    if trained is None or any(changes.get(key) for key in ("fresh", "backbone", "anchors")):
+        return family.recipes["scratch"]
+    if _finds(trained, class_names(datasets)):
+        return family.recipes["finetune"]
+    return replace(family.recipes["scratch"], fresh=False)  # new objects take a full schedule
 
 
-def _split(
-    datasets: Sequence[Dataset], validation: Dataset | None, recipe: Recipe
-) -> tuple[tuple[Dataset, ...], tuple[Dataset, ...]]:
-    """What to train on and what to validate on. No photo is in both."""
-    training, held_back = [], []
-    for dataset in datasets:
-        if validation is None and _has_objects(dataset):
-            dataset, held = train_val(dataset, recipe.held_back, recipe.seed)
-            held_back.append(held)
-        training.append(dataset)
-    if validation is not None:
-        held_back = [validation.splits.get("val", validation)]
-    reserved = {sample.image.resolve() for dataset in held_back for sample in dataset}
-    training = [
-        dataset.having(
-            sample
-            for sample in dataset
-            if sample.split not in ("val", "test") and sample.image.resolve() not in reserved
-        )
-        for dataset in training
-    ]
-    if not any(map(_has_objects, training)):
-        paths = ", ".join(str(dataset.path) for dataset in datasets) or "the data"
-        raise DataError(
-            f"{paths}: has no labelled box to train on, outside its val and test images"
-        )
-    return tuple(training), tuple(filter(_has_objects, held_back))
-
-
-def _has_objects(dataset: Dataset) -> bool:
-    return not all(sample.ignore.all() for sample in dataset)
+def _preset(family: Family, name: str) -> Recipe:
+    if name not in family.recipes:
+        raise SettingsError(f"recipe {name}: this model has {', '.join(family.recipes)}")
+    return family.recipes[name]
 
 
 def _box_sizes(datasets: Sequence[Dataset]) -> Floats:
     samples = (sample for dataset in datasets for sample in dataset)
     return np.concatenate([sizes(s.xyxy[~s.ignore]) / max(s.width, s.height) for s in samples])
-
-
-def _descendant(trained: Model, names: tuple[str, ...], inherits: bool) -> Model:
-    """The same architecture with these classes."""
-    provenance = {"started_from": _lineage(trained)} if inherits else {}
-    info = replace(trained.info, names=names, provenance=provenance)
-    model = Model(build_network(info), info)
-    if inherits:
-        carry_over(trained, model)
-    return model
-
-
-def _lineage(model: Model) -> dict[str, Any]:
-    return {"name": model.info.name, **model.info.provenance}
-
-
-def _with_provenance(model: Model, **facts: Any) -> Model:
-    return Model(model.network, replace(model.info, provenance=model.info.provenance | facts))

@@ -54,7 +54,7 @@ class Recipe:
     # The network.
     fresh: bool = True
     """Build a new network, even if the model's name has trained weights."""
-    classes: tuple[str, ...] | None = None
+    classes: Annotated[tuple[str, ...], Field(min_length=1)] | None = None
     """The model's classes, if not the data's: `("face",)` finds any face, whatever its state."""
     imgsz: PositiveInt | None = None
     """The long side that the finished model runs at, if not its usual one."""
@@ -131,7 +131,10 @@ class Recipe:
                 fields[outer][inner] = value
             else:
                 fields[key] = value
-        return checked(Recipe, fields)
+        recipe = checked(Recipe, fields)
+        if not (recipe.epochs or recipe.steps or recipe.minutes):
+            raise SettingsError("the recipe needs a budget in epochs, steps or minutes")
+        return recipe
 
 
 BUDGETS = frozenset({"epochs", "steps", "minutes"})

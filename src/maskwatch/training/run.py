@@ -88,12 +88,14 @@ def resume(
     observer: Observer | None = None,
 ) -> Result | None:
     """Go on from a run's last checkpoint. `changes` may give it another budget or rate."""
-    folder, changes = Path(folder), changes or {}
-    if fixed := sorted(changes.keys() - CHANGEABLE):
-        allowed = ", ".join(sorted(CHANGEABLE))
-        raise SettingsError(f"{fixed[0]} cannot change when a run resumes; these can: {allowed}")
+    folder = Path(folder)
     plan = Plan.load(folder)
-    plan = replace(plan, recipe=plan.recipe.changed(changes))
+    was, recipe = asdict(plan.recipe), plan.recipe.changed(changes or {})
+    for key, value in asdict(recipe).items():
+        if key not in CHANGEABLE and value != was[key]:
+            allowed = ", ".join(sorted(CHANGEABLE))
+            raise SettingsError(f"{key} cannot change when a run resumes; these can: {allowed}")
+    plan = replace(plan, recipe=recipe)
     with open_hardware(device) as hardware:
         trainer = Trainer(plan, hardware)
         trainer.restore(folder)

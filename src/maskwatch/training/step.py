@@ -75,5 +75,6 @@ class GraphedStep(Step):
 def make_step(
     network: Network, objective: Objective, optimisers: Optimisers, hardware: Hardware
 ) -> Step:
-    graphed = hardware.device.type == "cuda" and hardware.processes == 1
+    # Uncompiled, the head copies its anchors to the device at each call, which cannot be captured.
+    graphed = hardware.device.type == "cuda" and hardware.compiles and hardware.processes == 1
     return (GraphedStep if graphed else Step)(network, objective, optimisers, hardware)

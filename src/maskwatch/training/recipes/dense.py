@@ -36,6 +36,7 @@ BUNDLED_LARGE = replace(
     batch=96,
     epochs=None,
     steps=57_000,
+    group_weights={"wider": 2.5, "mafa": 1.5, "smart": 0.5, "ilc": 0.6, "aditya": 1, "neg": 0.8},
     loss={"last_class": 2.0},
     validate_every=50,
     held_back=0.02,
