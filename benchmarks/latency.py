@@ -11,7 +11,7 @@ from benchmarks.peers import PEERS, RUNTIMES
 from maskwatch import Detector
 from maskwatch.arrays import Pixels
 
-# Width, height and the least that `small` must gain on YuNet-n. The last two are awkward on purpose.
+# Width, height and the least that `small` must gain on YuNet-n. The last two are awkward.
 SIZES = (
     (640, 480, 2.0),
     (1920, 1080, 1.8),

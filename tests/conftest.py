@@ -4,6 +4,10 @@ from pathlib import Path
 
 import pytest
 
+import maskwatch  # noqa: F401 (turns telemetry off before any test imports ONNX Runtime)
+
+pytest_plugins = ["tests.station_fixtures"]
+
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
 

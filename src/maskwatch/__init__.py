@@ -1,5 +1,6 @@
 """Find faces and tell whether each wears a mask, in real time on a CPU, offline."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -12,6 +13,9 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = ["Detections", "Detector", "Face", "Frame", "MaskwatchError"]
+
+# ONNX Runtime otherwise reports each model that it loads to its maker, from the moment of import.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 _HOMES = {
     "Detections": "detections",

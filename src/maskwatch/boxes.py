@@ -32,7 +32,8 @@ def intersections(a: Floats, b: Floats) -> Floats:
 def iou(a: Floats, b: Floats) -> Floats:
     """(len(a), len(b)) intersection over union."""
     common = intersections(a, b)
-    return common / (areas(a)[:, None] + areas(b) - common + _TINY)
+    overlap: Floats = common / (areas(a)[:, None] + areas(b) - common + _TINY)
+    return overlap
 
 
 def suppress(xyxy: Floats, scores: Floats, threshold: float, block: int = 96) -> Indices:

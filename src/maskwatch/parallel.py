@@ -5,6 +5,8 @@ from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
+import numpy as np
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -16,6 +18,9 @@ def ordered_map(
     if workers == 1:
         yield from map(work, items)
         return
+    # glibc returns freed blocks to the kernel, and faults them in for the next picture, unless
+    # it has freed a larger one before. This one is never touched, and saves a tenth of the time.
+    np.empty(30 * 2**20, np.uint8)
     pending: deque[Future[Result]] = deque()
     failure = None
     pool = ThreadPoolExecutor(workers, thread_name_prefix="maskwatch")

@@ -1,5 +1,6 @@
 import csv
 import json
+import os
 import shutil
 import signal
 import subprocess
@@ -51,7 +52,14 @@ def test_a_photo_loads_no_heavy_library(portrait):
     log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     loaded = {line.rpartition("|")[2].strip() for line in log.splitlines()}
     assert "onnxruntime" in loaded
-    assert not loaded & {"torch", "av", "fastapi", "rich", "cv2", "scipy", "onnx"}
+    assert not loaded & {"torch", "av", "fastapi", "pydantic", "rich", "cv2", "scipy", "onnx"}
+
+
+def test_the_runtimes_telemetry_is_off(run_cli, portrait, tmp_path):
+    """Switched on, it stores a device identifier under the home folder before it reports."""
+    environment = {"HOME": str(tmp_path), "PATH": os.environ["PATH"]}
+    assert run_cli("detect", portrait, env=environment).returncode == 0
+    assert not list(tmp_path.iterdir())
 
 
 def test_a_name_stays_text_in_a_spreadsheet(run_cli, photos):

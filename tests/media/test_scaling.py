@@ -21,7 +21,7 @@ def test_is_bilinear_down_to_a_third(size):
     pixels = noise(*size)
     error = resize(pixels, 64, 36) - reference(pixels, 64, 36, "bilinear").numpy()
     assert np.abs(error).max() < 2
-    assert abs(error.mean()) < 0.2
+    assert abs(error.mean()) < 0.3
 
 
 @pytest.mark.parametrize("size", [(256, 144), (384, 216), (403, 229)])

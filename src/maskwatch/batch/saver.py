@@ -53,8 +53,8 @@ class Saver:
                     continue
                 result, pixels = step
                 if writer and result.frame.source != recording:
-                    writer, finished = None, writer
-                    finished.close()
+                    writer.close()
+                    writer = None
                 if pixels is not None:
                     frame = cast("VideoFrame", result.frame)
                     writer, recording = writer or self._start_video(frame, threads), frame.source

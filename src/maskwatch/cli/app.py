@@ -1,5 +1,6 @@
 """The `maskwatch` program."""
 
+import gc
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -65,6 +66,8 @@ def build_app(commands: Sequence[str] = COMMANDS) -> typer.Typer:
 
 
 def main() -> None:
+    # Imports make many objects and little garbage: collecting less often starts a tenth sooner.
+    gc.set_threshold(50_000)
     wanted = [name for name in sys.argv[1:2] if name in COMMANDS]  # the rest need not load
     try:
         build_app(wanted or COMMANDS)(prog_name="maskwatch")

@@ -103,7 +103,8 @@ def _export(
         case "darknet":
             from maskwatch.export.darknet import export_darknet
 
-            return export_darknet(model, path)
+            export_darknet(model, path)
+            return None  # the same numbers in another order: nothing to compare
         case "ncnn":
             from maskwatch.export.ncnn import export_ncnn
 

@@ -87,7 +87,7 @@ def _sample(features: Floats, conv: onnx.NodeProto, random: np.random.Generator)
     (down, across), (row_gap, column_gap) = settings["strides"], settings["dilations"]
     reach = (np.array(settings["kernel_shape"]) - 1) * settings["dilations"] + 1
     padded = np.pad(features, ((0, 0), (top, bottom), (left, right)))
-    windows = sliding_window_view(padded, tuple(reach), axis=(1, 2))  # type: ignore[call-overload]
+    windows = sliding_window_view(padded, tuple(reach), axis=(1, 2))
     windows = windows[:, ::down, ::across, ::row_gap, ::column_gap].transpose(1, 2, 0, 3, 4)
     rows, columns = windows.shape[:2]
     chosen = random.permutation(rows * columns)[:PATCHES_PER_PHOTO]

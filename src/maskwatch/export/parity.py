@@ -69,6 +69,9 @@ def check_parity(model: Model, runtime: Runtime, photos: Sequence[Path]) -> Pari
         found = runtime.run(pixels, 0.0)
         if [array.shape for array in found] != [array.shape for array in expected]:
             raise ModelError(f"{name}: the export gives other cells than PyTorch does")
+        for conf in (float(np.median(found.objectness)), 2.0):  # some cells, then none
+            if len(runtime.run(pixels, conf).boxes) != (found.objectness >= conf).sum():
+                raise ModelError(f"{name}: the export does not apply its threshold")
         likeliest = np.maximum(expected.objectness, found.objectness)
         cells = np.argsort(-likeliest)[:CELLS_PER_PHOTO]
         overlaps.append(iou(expected.boxes[cells], found.boxes[cells]).diagonal().mean())

@@ -14,7 +14,7 @@ from maskwatch.detections import Detections
 from maskwatch.errors import MediaError, SettingsError
 from maskwatch.inference.modelfile import ModelRef, find_model
 from maskwatch.inference.placement import Placement
-from maskwatch.inference.runtimes import Candidates, load_runtime
+from maskwatch.inference.runtimes import Candidates, Runtime, load_runtime
 from maskwatch.inference.selection import select
 from maskwatch.inference.tiling import OVERLAP, Tile, tiles
 from maskwatch.media.frames import Frame
@@ -80,9 +80,10 @@ class Detector:
     ) -> None:
         self._settings = _Settings(model, imgsz, conf, iou, threads, backend, tile)
         self.threads = threads or usable_cores()
-        self._runtime = load_runtime(find_model(model), backend, self.threads)
-        self._fixed_size = fixed = self._runtime.input_size
-        self.info = self._runtime.info
+        self._path = find_model(model)
+        self._serial_runtime = load_runtime(self._path, backend, threads=1)
+        self._fixed_size = fixed = self._serial_runtime.input_size
+        self.info = self._serial_runtime.info
         self.names = self.info.names
         self.imgsz = imgsz or self.info.imgsz
         self.conf = self.info.conf if conf is None else conf
@@ -145,10 +146,20 @@ class Detector:
             else:
                 raise result
 
-    @cached_property
+    @property
     def on_one_core(self) -> "Detector":
         """A twin for worker threads: whole images in parallel scale better than one split up."""
-        return self if self.threads == 1 else Detector(**vars(replace(self._settings, threads=1)))
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self), threads=1, _runtime=self._serial_runtime)
+        twin._settings = replace(self._settings, threads=1)
+        return twin
+
+    @cached_property
+    def _runtime(self) -> Runtime:
+        """Splits one image over the threads. Loaded late, since streams and maps never use it."""
+        if self.threads == 1:
+            return self._serial_runtime
+        return load_runtime(self._path, self._settings.backend, self.threads)
 
     def _look(self, frame: Frame, placement: Placement) -> Candidates:
         found = self._runtime.run(placement.fill(frame), self.conf)

@@ -47,7 +47,7 @@ class Frame(ABC):
 
     @property
     def image(self) -> Pixels:
-        """RGB pixels at full size."""
+        """RGB pixels at full size; as with `scaled`, copy them before drawing."""
         if self._image is None:  # cached_property would lock out every other frame on Python 3.11
             self._image = self.scaled(self.width, self.height)
         return self._image

@@ -51,6 +51,7 @@ _SIDEWAYS = (5, 6, 7, 8)
 
 # Beyond this ratio to the size asked for, Pillow averages blocks before any array is made.
 _REDUCING_GAP = 4
+_STRIP_PIXELS = 2**21
 
 
 def open_image(source: ImageSource | Frame, bgr: bool = False) -> Frame:
@@ -204,10 +205,14 @@ def _as_rgb(image: Image.Image) -> Image.Image:
     return image if image.mode == "RGB" else image.convert("RGB")
 
 
-def _as_array(image: Image.Image, strip: int = 256) -> Pixels:
-    """By strips, since `np.asarray` holds two more copies of whatever it converts."""
+def _as_array(image: Image.Image) -> Pixels:
+    """A large image goes by strips, since `np.asarray` holds two more copies of it."""
     width, height = image.size
+    strip = max(1, _STRIP_PIXELS // width)
+    if strip >= height:
+        return np.asarray(image)
     pixels = np.empty((height, width, 3), np.uint8)
     for top in range(0, height, strip):
-        pixels[top : top + strip] = image.crop((0, top, width, min(top + strip, height)))
+        rows = image.crop((0, top, width, min(top + strip, height)))
+        pixels[top : top + strip] = np.asarray(rows)
     return pixels

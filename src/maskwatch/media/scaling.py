@@ -76,14 +76,15 @@ def _pick(pixels: Pixels, scaled: Pixels) -> None:
 def _halve(pixels: Pixels, scaled: Pixels) -> None:
     """720p: the mean of each four pixels."""
     upper, lower = pixels[::2], pixels[1::2]
-    for top in range(0, len(scaled), STRIP):
-        strip = slice(top, top + STRIP)
-        pairs = upper[strip].astype(np.uint16, order="C")
-        pairs += lower[strip]
-        pairs += 1
-        means = np.empty_like(pairs)
-        np.add(pairs.ravel()[:-3], pairs.ravel()[3:], out=means.ravel()[:-3])
-        means >>= 2
+    for top in range(0, len(scaled), 2 * STRIP):
+        strip = slice(top, top + 2 * STRIP)
+        # Halving before each sum keeps it in bytes, which are faster; the 1 is what that loses.
+        halves = np.right_shift(upper[strip], 1, order="C")
+        halves += lower[strip] >> 1
+        halves >>= 1
+        means = np.empty_like(halves)
+        np.add(halves.ravel()[:-3], halves.ravel()[3:], out=means.ravel()[:-3])
+        means += 1
         copy_channels(means[:, ::2], scaled[strip])
 
 

@@ -20,7 +20,7 @@ PROVIDERS = {
 # One image through networks this small gains nothing from more.
 MAX_THREADS = 8
 
-onnxruntime.disable_telemetry_events()
+onnxruntime.disable_telemetry_events()  # for a program that imported it before maskwatch
 
 
 def open_session(model: bytes, threads: int, provider: str = CPU) -> onnxruntime.InferenceSession:
