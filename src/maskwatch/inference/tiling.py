@@ -15,6 +15,7 @@ from maskwatch.arrays import Pixels
 from maskwatch.boxes import sizes
 from maskwatch.inference.runtimes import Candidates
 from maskwatch.media.frames import Frame
+from maskwatch.media.scaling import resize
 
 FIRST_ZOOM = 2
 LEVEL_RATIO = 3
@@ -50,11 +51,11 @@ class Tile:
 
 def tiles(photo: Frame, imgsz: int, size: tuple[int, int]) -> Iterator[Tile]:
     """Tiles that fit an input of `size`, at every level finer than the whole view at `imgsz`."""
-    scale: float = FIRST_ZOOM
+    pixels, scale = photo.image, float(FIRST_ZOOM)
     while max(photo.width, photo.height) * scale > imgsz:
         zoom = math.ceil(scale)
         width, height = (math.ceil(side * scale / zoom) for side in (photo.width, photo.height))
-        pixels = photo.scaled(width, height)
+        pixels = resize(pixels, width, height)
         for top, bottom in _spans(height, size[1] // zoom, OVERLAP // zoom):
             for left, right in _spans(width, size[0] // zoom, OVERLAP // zoom):
                 yield Tile(pixels[top:bottom, left:right], zoom, (left, top), (width, height))

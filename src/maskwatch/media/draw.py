@@ -53,14 +53,14 @@ def draw_boxes(
     """A copy of `pixels` with the boxes. One much narrower than its caption goes without it."""
     canvas = pixels.copy()
     height, width, _ = canvas.shape
-    text_size = max(11, round(max(width, height) / 64))
+    text_size = max(15, round(max(width, height) / 72))
     corners = np.round(xyxy).astype(int).clip(0, [width, height, width, height]).tolist()
     # In reverse, so that the first and best box ends on top.
     for (x1, y1, x2, y2), caption, colour in [*zip(corners, captions, colours, strict=True)][::-1]:
         line = max(1, min(text_size // 5, (x2 - x1) // 12))
         box = canvas[y1:y2, x1:x2]
         box[:line] = box[-line:] = box[:, :line] = box[:, -line:] = colour
-        if caption and x2 - x1 >= 2 * text_size:
+        if caption and x2 - x1 >= 1.5 * text_size:
             tag = _caption(caption, colour, text_size, font)[:height, :width]
             top, left = max(y1 - tag.shape[0], 0), min(x1, width - tag.shape[1])
             canvas[top : top + tag.shape[0], left : left + tag.shape[1]] = tag

@@ -14,6 +14,7 @@ from maskwatch.errors import MediaError, cause
 from maskwatch.media.video import VideoFrame, open_container
 
 TIME_BASE = Fraction(1, 90_000)
+X264 = {"preset": "superfast", "crf": "22"}  # the next slower preset doubles the time
 BROWSER_AUDIO = ("aac", "mp3", "mp3float")
 
 
@@ -27,10 +28,8 @@ class VideoWriter:
         self.path = path
         self._output = av.open(f"file:{path}", "w", "mp4", options={"movflags": "+faststart"})
         self._input = open_container(original) if original else None
-        self._sound = _Sound(self._input, self._output) if self._input else None
         source = self._input.streams.video[0] if self._input else None
-        options = {"preset": "veryfast", "crf": "21"}
-        stream = self._output.add_stream("libx264", (source and source.guessed_rate) or 30, options)
+        stream = self._output.add_stream("libx264", (source and source.guessed_rate) or 30, X264)
         assert isinstance(stream, av.VideoStream)
         self._stream, encoder = stream, stream.codec_context
         encoder.width, encoder.height = (size + size % 2 for size in (first.width, first.height))
@@ -42,6 +41,7 @@ class VideoWriter:
         encoder.color_trc = first.av_frame.color_trc
         if source and (aspect := source.sample_aspect_ratio):
             encoder.sample_aspect_ratio = 1 / aspect if first.quarter_turns % 2 else aspect
+        self._sound = _Sound(self._input, self._output) if self._input else None
         self._converter = VideoReformatter()
         self._durations: dict[int | None, int] = {}
         self._last_stamp = -1
