@@ -2,7 +2,6 @@ import pytest
 
 from maskwatch.datasets import Kind
 from maskwatch.datasets.classes import resolve_classes, resolve_set
-from maskwatch.errors import DataError
 
 
 @pytest.mark.parametrize(
@@ -35,8 +34,6 @@ def test_kinds(spellings, kind, names):
 def test_renaming_puts_a_slip_right():
     classes = resolve_classes(["with_maks", "face", "dog"], {"With_Maks": "mask", "dog": "drop"})
     assert classes.mapping == {"with_maks": "face_mask", "face": "face", "dog": "drop"}
-    with pytest.raises(DataError, match="no class cat"):
-        resolve_classes(["face"], {"cat": "drop"})
 
 
 def test_a_labelling_tools_unused_classes_do_not_hide_the_states():

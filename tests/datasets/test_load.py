@@ -59,7 +59,7 @@ def test_a_part_of_a_set_leads_to_the_rest(tmp_path, monkeypatch, layout, part):
 
 def test_names_of_files_may_be_in_any_case_or_script(tmp_path):
     photo(tmp_path / "口罩" / "IMAGES" / "É.v2.JPG")
-    write(tmp_path / "口罩" / "Labels" / "é.v2.XML", voc_text())
+    write(tmp_path / "口罩" / "Labels" / "e\u0301.v2.XML", voc_text())
     assert len(load_dataset(tmp_path)[0].xyxy) == 2
 
 

@@ -126,6 +126,7 @@ def test_a_stray_class_among_states_is_pointed_out(tmp_path):
     dataset = load(tmp_path, voc_text(["mask", "no_mask", "maks"], [*BOXES, BOXES[0]]))
     assert (dataset.kind, dataset.defects[0].detail) == (Kind.OTHER, "maks")
     assert load_dataset(tmp_path, rename={"maks": "drop"})[0].class_id.tolist() == [1, 0]
+    assert "has no such class to rename" in problems(load_dataset(tmp_path, rename={"x": "y"}))
 
 
 def test_an_unreadable_image_is_named(tmp_path):

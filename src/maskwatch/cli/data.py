@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Exit, Option, Typer
 
 from maskwatch.cli import options
-from maskwatch.cli.console import note, print_json, print_table, printable, progress_bar
+from maskwatch.cli.console import note, print_json, print_table, progress_bar
 from maskwatch.errors import SettingsError
+from maskwatch.files import printable
 
 if TYPE_CHECKING:
     from maskwatch.datasets import Dataset
@@ -126,7 +127,7 @@ def _print_findings(findings: "Findings", quick: bool) -> None:
         print(printable(defect))
     if findings.defects:
         print()
-    print(*map(printable, replace(findings.dataset, defects=()).describe()), "", sep="\n")
+    print(*map(replace(findings.dataset, defects=()).describe()), "", sep="\n")
     totals = findings.counts["all"]["boxes"]
     classes = [name for name, count in totals.items() if count or name in findings.dataset.names]
     print_table(

@@ -12,7 +12,7 @@ from maskwatch.datasets import classes
 from maskwatch.datasets.dataset import UNKNOWN, Dataset, Defect, Kind, Sample
 from maskwatch.datasets.entries import Entry, Labels
 from maskwatch.datasets.fitting import fit_to_image
-from maskwatch.errors import DataError, MediaError
+from maskwatch.errors import MediaError
 from maskwatch.media.images import ImageFrame
 from maskwatch.states import INCORRECT
 
@@ -24,14 +24,7 @@ def assemble(labels: Labels, path: Path, rename: Mapping[str, str]) -> Dataset:
     defects = list(labels.defects)
     entries, paths, image_sizes = _open_images(labels.entries, defects)
     used = sorted(set(chain.from_iterable(entry.names for entry in entries)))
-    try:
-        found = classes.resolve_set(labels.names, used, rename)
-    except DataError as error:
-        raise DataError(f"{path}: {error}") from None
-    if found.kind is Kind.OTHER and sum(map(classes.is_state, found.names)) > 1:
-        others = ", ".join(name for name in found.names if not classes.is_state(name))
-        problem = "mask states mixed with other classes, so not read as states; see --rename"
-        defects.append(Defect(str(path), problem, others))
+    found = _classes(labels.names, used, rename, str(path), defects)
 
     # All of the set's boxes are checked as one array, of which each sample then views a part.
     owner = np.repeat(np.arange(len(entries)), [len(entry.names) for entry in entries])
@@ -54,6 +47,25 @@ def assemble(labels: Labels, path: Path, rename: Mapping[str, str]) -> Dataset:
     return Dataset(
         samples, found.names, found.kind, path, labels.format, found.mapping, kinds, tuple(defects)
     )
+
+
+def _classes(
+    declared: list[str],
+    used: list[str],
+    rename: Mapping[str, str],
+    file: str,
+    defects: list[Defect],
+) -> classes.Classes:
+    found = classes.resolve_set(declared, used, rename)
+    if found.kind is Kind.OTHER and sum(map(classes.is_state, found.names)) > 1:
+        others = ", ".join(name for name in found.names if not classes.is_state(name))
+        problem = "mask states mixed with other classes, so not read as states; see --rename"
+        defects.append(Defect(file, problem, others))
+    # No error, since one renaming may be given for several sets.
+    spellings = set(map(classes.plain_name, [*declared, *used]))
+    absent = [old for old in rename if used and classes.plain_name(old) not in spellings]
+    defects += [Defect(file, "has no such class to rename", old) for old in absent]
+    return found
 
 
 def _open_images(

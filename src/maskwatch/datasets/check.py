@@ -73,11 +73,11 @@ def _counts(dataset: Dataset) -> dict[str, Any]:
     for sample in dataset:
         rows = zip(sample.class_id.tolist(), sample.ignore.tolist(), strict=True)
         boxes.update([None if ignored else index for index, ignored in rows])
-    names = {**dict(enumerate(dataset.names)), UNKNOWN: UNKNOWN_NAME, None: IGNORE_NAME}
+    names = [*enumerate(dataset.names), (UNKNOWN, UNKNOWN_NAME), (None, IGNORE_NAME)]
     return {
         "images": len(dataset),
         "empty_images": sum(not len(sample.xyxy) for sample in dataset),
-        "boxes": {name: boxes[index] for index, name in names.items()},
+        "boxes": {name: boxes[index] for index, name in names},
     }
 
 

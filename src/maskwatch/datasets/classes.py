@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from maskwatch.datasets.dataset import UNKNOWN, Kind, Sample
-from maskwatch.errors import DataError
+from maskwatch.datasets.folders import folded
 from maskwatch.states import BARE, INCORRECT, MASKED, STATES
 
 # Names that are no class: a face in any state, a region to pass over, and (by request) no box.
@@ -31,7 +31,7 @@ _STATE_OF |= dict.fromkeys(_ANY_FACE, BARE)
 
 
 def plain_name(name: str) -> str:
-    return re.sub(r"[\s_-]+", "", name).casefold()
+    return re.sub(r"[\s_-]+", "", folded(name))
 
 
 @dataclass(frozen=True)
@@ -45,8 +45,6 @@ class Classes:
 def resolve_classes(spellings: Sequence[str], rename: Mapping[str, str]) -> Classes:
     """Mask states if every spelling is one; otherwise the set's own classes, in the order given."""
     renamed = {plain_name(old): new for old, new in rename.items()}
-    if absent := [old for old in rename if plain_name(old) not in set(map(plain_name, spellings))]:
-        raise DataError(f"has no class {absent[0]} to rename; it has {', '.join(spellings)}")
     meant = {name: renamed.get(plain_name(name), name) for name in spellings}
     mapping = {
         name: plain_name(new) for name, new in meant.items() if plain_name(new) in _NOT_CLASSES
@@ -76,8 +74,7 @@ def resolve_set(declared: Sequence[str], used: Sequence[str], rename: Mapping[st
     everything = resolve_classes(list(dict.fromkeys([*declared, *used])), rename)
     in_use = set(used)
     kept = [n for n, new in everything.mapping.items() if n in in_use or is_state(new)]
-    words = set(map(plain_name, kept))
-    fewer = resolve_classes(kept, {a: b for a, b in rename.items() if plain_name(a) in words})
+    fewer = resolve_classes(kept, rename)
     return fewer if used and fewer.kind is not Kind.OTHER else everything
 
 

@@ -33,7 +33,7 @@ def _read_file(file: Path, folder: Folder, labels: Labels) -> None:
     if not isinstance(document, dict):
         raise ValueError("expected an object with images, annotations and categories")
     # Tools write an id as a number in one place and as text in another.
-    name_of = {str(item["id"]): str(item["name"]).strip() for item in document["categories"]}
+    name_of = {str(item["id"]): _name(item["name"]) for item in document["categories"]}
     image_of = {str(item["id"]): item for item in document["images"]}
     if len(image_of) < len(document["images"]) or len(name_of) < len(document["categories"]):
         raise ValueError("two images or categories have the same id")
@@ -58,6 +58,12 @@ def _read_file(file: Path, folder: Folder, labels: Labels) -> None:
                 crowd = any(number(box.get(key) or 0) for key in ("iscrowd", "ignore"))
                 entry.add(name_of[category], (x, y, x + width, y + height), crowd)
             labels.entries.append(entry)
+
+
+def _name(value: object) -> str:
+    if not isinstance(value, str | int):
+        raise ValueError("a category has no name")
+    return str(value).strip()
 
 
 def _find_image(name: str, file: Path, split: str, folder: Folder, labels: Labels) -> str | None:

@@ -30,7 +30,7 @@ def write_dataset(
     """Make `folder`, which appears whole or not at all. Returns what the format could not hold."""
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise DataError(f"{folder}: already exists; choose a new or empty folder")
-    losses = []
+    losses: list[str] = []
     if to == "yolo":
         dataset, losses = _without_what_yolo_lacks(dataset)
     if len(set(dataset.group_kinds.values())) > 1:

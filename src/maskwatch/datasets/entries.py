@@ -92,9 +92,10 @@ def _explain(error: Exception) -> str:
 @contextmanager
 def reading(file: object, *also: type[Exception]) -> Iterator[None]:
     """For a file that the whole set depends on: a fault in it is the user's error."""
+    faults: tuple[type[Exception], ...] = (*_FAULTS, *also)
     try:
         yield
-    except (*_FAULTS, *also) as error:
+    except faults as error:
         raise DataError(f"{file}: {_explain(error)}") from error
 
 

@@ -5,6 +5,7 @@ Paths here are strings, since `pathlib` would double the time that a large set t
 
 import os
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property, lru_cache
@@ -32,8 +33,13 @@ def split_named(*names: str) -> str:
     return next((match.lastgroup or "" for match in matches if match), "")
 
 
+def folded(name: str) -> str:
+    """Windows takes no heed of case, and macOS may store `é` as two characters."""
+    return unicodedata.normalize("NFC", name.casefold())
+
+
 def stem_of(file: str) -> str:
-    return file.rpartition(os.sep)[2].rpartition(".")[0].casefold()
+    return folded(file.rpartition(os.sep)[2].rpartition(".")[0])
 
 
 def file_name(written: str) -> str:
@@ -51,7 +57,7 @@ def is_part_of_a_set(folder: Path) -> bool:
 @lru_cache(4096)
 def _place(folder: str) -> tuple[str, ...]:
     """A folder without the parts that only tell images from labels, so that the two meet."""
-    parts = folder.casefold().split(os.sep)  # noqa: PTH206
+    parts = folded(folder).split(os.sep)  # noqa: PTH206
     return tuple(p for p in parts if not (_IMAGE_FOLDER.fullmatch(p) or _LABEL_FOLDER.fullmatch(p)))
 
 
@@ -127,7 +133,7 @@ class Folder:
         folder, _, own_name = label_file.rpartition(os.sep)
         name = name or own_name.rpartition(".")[0]
         if (nearby := self._by_place.get(_place(folder))) is not None:
-            found = nearby.get(name.casefold(), [])
+            found = nearby.get(folded(name), [])
         else:
             found = self.locate(f"{folder}/{name}")[:_MOST_RIVALS]
             if split := self.split_of(label_file):
@@ -139,7 +145,7 @@ class Folder:
     def locate(self, written: str) -> list[str]:
         """The images that share the longest ending with a path, which may lack its suffix and be
         from another machine."""
-        parts = written.casefold().replace("\\", "/").split("/")
+        parts = folded(written).replace("\\", "/").split("/")
         for depth in range(min(len(parts), _DEEPEST_ENDING), 0, -1):
             if depth not in self._by_ending:
                 index = self._by_ending[depth] = {}
@@ -152,7 +158,7 @@ class Folder:
 
 def _enter(index: dict[str, list[str]], name: str, image: str) -> None:
     """Under its name with and without the suffix."""
-    name = name.casefold()
+    name = folded(name)
     index.setdefault(name, []).append(image)
     index.setdefault(name.rpartition(".")[0], []).append(image)
 

@@ -19,7 +19,7 @@ def listed_splits(folder: Folder) -> dict[str, str]:
         and Path(file).parent.name.lower() not in _OTHER_VOC_TASKS
         and not folder.images_of(file)
     ]
-    splits = {}
+    splits: dict[str, str] = {}
     for file in sorted(files, key=lambda file: _LISTS.index(stem_of(file))):
         split = split_named(stem_of(file))
         with reading(file):

@@ -1,5 +1,7 @@
 """Seeded splits. The same images and seed give the same split, wherever the set is kept."""
 
+from itertools import compress
+
 import numpy as np
 
 from maskwatch.arrays import Flags, Indices
@@ -70,6 +72,6 @@ def _with_duplicates_tied(dataset: Dataset, ranks: Indices, largest: int) -> Ind
 
 def _parted(dataset: Dataset, held: Flags) -> tuple[Dataset, Dataset]:
     return (
-        dataset.having(dataset[index] for index in np.flatnonzero(~held)),
-        dataset.having(dataset[index] for index in np.flatnonzero(held)),
+        dataset.having(compress(dataset, ~held)),
+        dataset.having(compress(dataset, held)),
     )

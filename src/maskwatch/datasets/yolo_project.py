@@ -24,7 +24,7 @@ _NAMES_FILE = re.compile(r"_?(classes|names|labels)\.txt|.*\.(names|labels)", re
 class Project:
     file: Path
     names: list[str] = field(default_factory=list)
-    sources: list[tuple[str, str]] = field(default_factory=list)
+    sources: Sequence[tuple[str, str]] = ()
     """Each split's name and a folder or list of its images, as the file spells it."""
     base: str = ""
 
@@ -32,8 +32,8 @@ class Project:
 def parse(file: Path) -> Project:
     with reading(file, yaml.YAMLError):
         if file.suffix.lower() == ".data":
-            pairs = (line.partition("=") for _, line in numbered_lines(file))
-            settings = {key.strip().lower(): value.strip() for key, _, value in pairs}
+            pairs = (line.partition(" #")[0].partition("=") for _, line in numbered_lines(file))
+            settings = {key.strip().lower(): value.strip(' \t"') for key, _, value in pairs}
         else:  # everything as text, or a class called `no` would be False
             document = yaml.load(file.read_bytes(), yaml.BaseLoader)
             if not isinstance(document, dict):
@@ -58,7 +58,7 @@ def _texts(value: object, key: str) -> list[str]:
     values = value if isinstance(value, list) else [value]
     if not all(isinstance(text, str) for text in values):
         raise ValueError(f"{key} must be text or a list of it")
-    return values
+    return list(map(str, values))
 
 
 def _names(value: object, file: Path) -> list[str]:

@@ -144,7 +144,7 @@ def nearest_labels(
 class Verdicts(NamedTuple):
     """The detections that count, best first, and whether each is the first to find its label."""
 
-    index: Indices
+    rows: Indices
     correct: Flags
 
 

@@ -49,12 +49,12 @@ class Outcomes:
     @cached_property
     def _pairs(self) -> tuple[Indices, Indices]:
         """The labels that were found, and the detections that found them, most confident first."""
-        guess = self._verdicts.index[self._verdicts.correct]
+        guess = self._verdicts.rows[self._verdicts.correct]
         return self.comparison.nearest[-1].truth[guess], guess
 
     @property
     def _false_alarms(self) -> Indices:
-        return self._verdicts.index[~self._verdicts.correct]
+        return self._verdicts.rows[~self._verdicts.correct]
 
     @cached_property
     def _missed(self) -> Indices:
@@ -67,8 +67,8 @@ class Outcomes:
         label = np.where(truths.given == UNKNOWN, rows + 1, truths.given)
         table = np.zeros((rows + 2, columns + 1), np.int64)
         np.add.at(table, (label[self._pairs[0]], guesses.given[self._pairs[1]]), 1)
-        np.add.at(table, (label[self._missed], columns), 1)
-        np.add.at(table, (rows, guesses.given[self._false_alarms]), 1)
+        np.add.at(table[:, columns], label[self._missed], 1)
+        np.add.at(table[rows], guesses.given[self._false_alarms], 1)
         return table[:-1]
 
     def state_rates(self) -> dict[str, Share]:
