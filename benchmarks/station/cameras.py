@@ -16,19 +16,19 @@ from benchmarks.station.rig import RtspServer, Watch, cpu_seconds, eventually
 
 RATE = 15
 LOOP = 8
-CAMERA_LIKE = {"preset": "veryfast", "crf": "20", "maxrate": "2M", "bufsize": "2M"}
 
 
-def make_clips(folder: Path) -> tuple[Path, Path]:
-    """Two bare faces on the move in every frame; and an empty scene. Both have sensor noise."""
+def make_clips(folder: Path, kilobits: int) -> tuple[Path, Path]:
+    """Two bare faces on the move in every frame; an empty scene. Noise fills the bit rate."""
     head, walks = astronaut(), []
     for start in range(-2, LOOP, 4):
         walks.append(Walk(head, start, 4, (100, 200, 60), (1150, 260, 110)))
         walks.append(Walk(head, start + 2, 4, (1150, 480, 70), (150, 560, 130)))
-    clips = {folder / "moving.mp4": walks, folder / "still.mp4": []}
+    clips = {folder / f"moving-{kilobits}.mp4": walks, folder / f"still-{kilobits}.mp4": []}
+    x264 = {"preset": "veryfast", "crf": "20", "maxrate": f"{kilobits}k", "bufsize": f"{kilobits}k"}
     for path, people in clips.items():
         if not path.exists():
-            write_clip(path, scenes(people, LOOP, HD, RATE, noise=4), RATE, **CAMERA_LIKE)
+            write_clip(path, scenes(people, LOOP, HD, RATE, noise=4), RATE, **x264)
     return tuple(clips)
 
 
@@ -55,10 +55,16 @@ def measure(clips: list[Path], seconds: float, folder: Path) -> list[dict[str, f
     ]
 
 
-def main(moving: int = 8, still: int = 0, seconds: float = 12, clips: Path | None = None) -> None:
+def main(
+    moving: int = 8,
+    still: int = 0,
+    seconds: float = 12,
+    kilobits: int = 2000,
+    clips: Path | None = None,
+) -> None:
     """Shares are of the frames sent. --clips is a folder in which to keep the clips."""
     with tempfile.TemporaryDirectory() as folder:
-        busy, empty = make_clips(clips or Path(folder))
+        busy, empty = make_clips(clips or Path(folder), kilobits)
         cameras = measure([busy] * moving + [empty] * still, seconds, Path(folder))
     examined = [100 * camera["examined"] for camera in cameras]
     bars = Bars()

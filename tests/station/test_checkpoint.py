@@ -200,6 +200,20 @@ def test_a_person_where_a_poster_hangs_is_still_reminded():
     assert [kind for kind, *_ in found] == ["reminder", "passage"] * 3
 
 
+def test_a_masked_passer_by_whose_track_sticks_to_a_poster_is_not_reminded():
+    passer_by = Person(10, 12, walking(0.3, 0.1), shares=MASKED, looks=OTHER_WALL)
+    found = outcomes([Person(0, 4), passer_by, Person(12, 20)])
+    assert found == [*REMINDED, ("passage", 2, "face_mask")]
+
+
+def test_the_kiosk_gives_up_on_a_poster():
+    checkpoint, jitter, attention = Checkpoint(Zones(), None, 0.4), random.Random(0), []
+    for index in range(60):
+        checkpoint.look([Person(0, 12).seen(index / 5, jitter)], index / 5, ASPECT)
+        attention += [visit.has_attention(index / 5) for visit in checkpoint.visits.values()]
+    assert (attention[25], attention[-1]) == (True, False)
+
+
 def test_a_still_scene_skips_the_network_and_keeps_whoever_stands_there():
     checkpoint, person, looks, verdicts = Checkpoint(Zones(), None, 0.4), Person(0, 60), 0, []
     for index in range(60 * 15):

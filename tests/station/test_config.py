@@ -77,7 +77,10 @@ def test_a_file_saved_by_notepad_reads_the_same(read):
         ("[[commands]]\nrun = 'relay on'", "commands[1].run: must be a list"),
         ("[[webhooks]]\nurl = 'file:///hunter2'", "webhooks[1].url: must start with"),
         ("version = 2\nnovelty = 1", "version: this file needs a newer maskwatch"),
-        ("[[cameras]]\nsource = rtsp://a:hunter2@b", "Invalid value (at line 2, column 10)"),
+        (
+            "[[cameras]]\nsource = rtsp://a:hunter2@b",
+            "source: Invalid value (at line 2, column 10)",
+        ),
         ('[sound]\nfile = "C:\\Users\\a.wav"', "put a Windows path in 'single quotes'"),
         ("name = 'é'".encode("cp1252"), "not UTF-8"),
         pytest.param("a = " + "[" * 5000, "station.toml: ", id="deep"),

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from maskwatch.cli.console import printable
+from maskwatch.files import printable
 
 Config = Annotated[Path | None, typer.Option("--config", "-c", help="A station's TOML file.")]
 Database = Annotated[

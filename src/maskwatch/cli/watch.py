@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from maskwatch.cli import options
-from maskwatch.cli.console import note, print_json, printable
+from maskwatch.cli.console import note, print_json
 from maskwatch.cli.station_options import Config, Database, default_database, log_to_stderr
 from maskwatch.errors import SettingsError
+from maskwatch.files import printable
 
 if TYPE_CHECKING:
     from maskwatch.station.events import Event

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
 from typing import Any, Self
 
@@ -100,17 +101,13 @@ class Connection:
 
     def _open(self) -> InputContainer:
         target = self.address.target
-        common: dict[str, Any] = {"timeout": (OPEN_TIMEOUT, READ_TIMEOUT)}
-        common["metadata_errors"] = "replace"
         if isinstance(target, Url):
-            return av.open(target.revealed(), "r", options=_STREAM_OPTIONS, **common)
+            return _opened(target.revealed(), None, _STREAM_OPTIONS)
         webcam = find_webcam(target)
         for mode in webcam.modes[:-1]:
-            try:
-                return av.open(webcam.name, "r", webcam.format, mode, **common)
-            except av.FFmpegError:
-                continue
-        return av.open(webcam.name, "r", webcam.format, webcam.modes[-1], **common)
+            with suppress(av.FFmpegError):
+                return _opened(webcam.name, webcam.format, mode)
+        return _opened(webcam.name, webcam.format, webcam.modes[-1])
 
     def _packets(self) -> Iterator[Any]:
         heard = time.monotonic()
@@ -155,3 +152,8 @@ class Connection:
 
 def ready(frame: Frame) -> Shot:
     return lambda: frame
+
+
+def _opened(name: str, form: str | None, options: dict[str, str]) -> InputContainer:
+    timeout = (OPEN_TIMEOUT, READ_TIMEOUT)
+    return av.open(name, "r", form, options, metadata_errors="replace", timeout=timeout)

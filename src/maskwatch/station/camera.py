@@ -9,7 +9,7 @@ from maskwatch.media.frames import Frame
 from maskwatch.media.live_feed import Feed
 from maskwatch.station.checkpoint import Checkpoint, Verdict
 from maskwatch.station.events import Event
-from maskwatch.station.eyes import Eyes
+from maskwatch.station.eyes import Eyes, Hints
 from maskwatch.station.motion import MotionGate, luma_of
 from maskwatch.station.settings import CameraSettings
 from maskwatch.station.views import View, jpeg_of, people_in
@@ -78,8 +78,10 @@ class Camera:
     def _examine(self, frame: Frame) -> None:
         luma = luma_of(frame)
         if self.checkpoint.wants_look(frame.time, self._motion.changed(luma)):
-            expected, least = self.checkpoint.tracker.expected(frame.time), self.settings.min_face
-            sightings = self._eyes.look(frame, luma, least, expected, self._motion.moves_in)
+            expected = list(self.checkpoint.expected(frame.time))
+            is_full = self.checkpoint.wants_full_look(frame.time)
+            hints = Hints(luma, self._motion, expected, is_full, self.settings.min_face)
+            sightings = self._eyes.look(frame, hints)
             self._motion.remember()
             self.tally.network_runs += 1
             verdicts = self.checkpoint.look(sightings, frame.time, frame.height / frame.width)

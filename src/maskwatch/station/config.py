@@ -1,6 +1,7 @@
 """Reading settings from a TOML file and the command line. Errors name the key, never the value."""
 
 import difflib
+import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -24,17 +25,7 @@ _IN_TOML_TERMS = {
 
 def read_settings(path: Path) -> Settings:
     """Paths in the file are relative to its own folder."""
-    try:
-        with path.open("rb") as file:
-            data = file.read(MAX_BYTES + 1)
-        if len(data) > MAX_BYTES:
-            raise SettingsError("larger than 1 MB, which no configuration is")
-        table = tomllib.loads(data.decode("utf-8-sig"))
-    except UnicodeDecodeError:
-        raise SettingsError(f"{path}: not UTF-8 text; save it as UTF-8") from None
-    except (OSError, ValueError, RecursionError) as error:
-        hint = "; put a Windows path in 'single quotes'" if _is_escape(error) else ""
-        raise SettingsError(f"{path}: {cause(error)}{hint}") from None
+    table = _read_table(path)
     version = table.get("version")
     if isinstance(version, int) and version > CONFIG_VERSION:
         raise SettingsError(f"{path}: version: this file needs a newer maskwatch")
@@ -52,8 +43,28 @@ def overridden(settings: Settings, options: Mapping[str, Any]) -> Settings:
     return _validated(_merged(settings.model_dump(), options), Path(), "")
 
 
-def _is_escape(error: BaseException) -> bool:
-    return "Unescaped '\\'" in str(error) or "Invalid hex value" in str(error)
+def _read_table(path: Path) -> dict[str, Any]:
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_BYTES + 1)
+        if len(data) > MAX_BYTES:
+            raise ValueError("larger than 1 MB, which no configuration is")
+        text = data.decode("utf-8-sig")
+        return tomllib.loads(text)
+    except UnicodeDecodeError:
+        raise SettingsError(f"{path}: not UTF-8 text; save it as UTF-8") from None
+    except tomllib.TOMLDecodeError as error:
+        raise SettingsError(f"{path}: {_syntax_problem(cause(error), text)}") from None
+    except (OSError, ValueError, RecursionError) as error:
+        raise SettingsError(f"{path}: {cause(error)}") from None
+
+
+def _syntax_problem(message: str, text: str) -> str:
+    place = re.search(r"at line (\d+)", message)
+    line = text.split("\n")[int(place[1]) - 1 if place else -1]
+    key = re.match(r"\s*([\w.]+)\s*=", line)
+    hint = "; put a Windows path in 'single quotes'" if "\\" in line else ""
+    return f"{key[1]}: {message}{hint}" if key else f"{message}{hint}"
 
 
 def _merged(table: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:

@@ -77,7 +77,11 @@ def recent_events(
     store: Store, selection: Selection, kind: str | None, before: int | None, limit: int
 ) -> list[dict[str, Any]]:
     """Newest first. `before` is the `number` at which the previous page ended."""
-    tests = {"number < ?": before, "camera = ?": selection.camera, "+event = ?": kind}
+    tests: dict[str, object] = {
+        "number < ?": before,
+        "camera = ?": selection.camera,
+        "+event = ?": kind,
+    }
     if selection.since or selection.until < _FAR_FUTURE:
         tests |= {"at >= ?": selection.since, "at < ?": selection.until}
     given = {test: value for test, value in tests.items() if value is not None}

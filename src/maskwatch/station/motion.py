@@ -28,22 +28,23 @@ class MotionGate:
 
     def __init__(self) -> None:
         self._reference = self._latest = np.empty((0, 0), np.int16)
-        self._moving = np.ones((1, 1), bool)
+        self.moving = np.ones((1, 1), bool)
+        """Which cells of the latest frame changed."""
 
     def changed(self, luma: Luma) -> bool:
         self._latest = _cell_sums(luma)
         if self._latest.shape != self._reference.shape:
-            self._moving = np.ones(self._latest.shape, bool)
+            self.moving = np.ones(self._latest.shape, bool)
             return True
         difference = np.abs(self._latest - self._reference)
         sample = np.sort(difference.ravel()[::23])
         noise = int(sample[len(sample) // 2])
-        self._moving = difference > min(max(4 * LEAST_STEP, 7 * noise), 4 * GREATEST_STEP)
-        return bool(np.count_nonzero(self._moving) >= LEAST_CELLS)
+        self.moving = difference > min(max(4 * LEAST_STEP, 7 * noise), 4 * GREATEST_STEP)
+        return bool(np.count_nonzero(self.moving) >= LEAST_CELLS)
 
     def moves_in(self, box: Box) -> bool:
-        x1, y1, x2, y2 = (max(0, round(value * self._moving.shape[1])) for value in box)
-        cells = self._moving[y1:y2, x1:x2]
+        x1, y1, x2, y2 = (max(0, round(value * self.moving.shape[1])) for value in box)
+        cells = self.moving[y1:y2, x1:x2]
         return bool(np.count_nonzero(cells) > 0.2 * cells.size)
 
     def remember(self) -> None:
@@ -57,7 +58,7 @@ def luma_of(frame: Frame) -> Luma:
         plane = frame.av_frame.planes[0]
         rows = np.frombuffer(memoryview(plane), np.uint8, plane.height * plane.line_size)
         luma = rows.reshape(plane.height, plane.line_size)[:, : plane.width]
-        return np.rot90(luma, turns) if (turns := round(frame.av_frame.rotation / 90)) else luma
+        return np.rot90(luma, frame.quarter_turns) if frame.quarter_turns else luma
     return frame.image[..., 1]
 
 

@@ -86,10 +86,10 @@ class _Table(BaseModel):
 
 class DetectorSettings(_Table):
     model: str = "small"
-    imgsz: Whole | None = Field(None, ge=32, le=4096)
+    imgsz: Whole | None = Field(default=None, ge=32, le=4096)
     conf: Share | None = None
     iou: Share | None = None
-    threads: Whole | None = Field(None, ge=1, le=256)
+    threads: Whole | None = Field(default=None, ge=1, le=256)
     backend: str | None = None
 
 
@@ -98,14 +98,14 @@ class CameraSettings(Zones):
         SecretStr, Field(min_length=1), BeforeValidator(_number_as_text), AfterValidator(_source)
     ]
     name: Name | None = None
-    min_face: Whole = Field(36, ge=0, le=10_000)
+    min_face: Whole = Field(default=36, ge=0, le=10_000)
     direction: Direction | None = None
 
 
 class Wording(_Table):
     """What the person at the door reads and hears."""
 
-    language: str = Field("en", pattern=r"^[A-Za-z]{2,8}(-[A-Za-z0-9]{1,8})*$")
+    language: str = Field(default="en", pattern=r"^[A-Za-z]{2,8}(-[A-Za-z0-9]{1,8})*$")
     reminder: Words = "Please put on a mask"
     incorrect: Words = "Please cover your nose and mouth"
     thanks: Words = "Thank you"
@@ -135,31 +135,31 @@ class WebhookSettings(_Table):
 
 class MqttSettings(_Table):
     url: Annotated[SecretStr, _url("mqtt", "mqtts")]
-    topic: str = Field("maskwatch", pattern=r"^[^+#\x00]+$", max_length=200)
+    topic: str = Field(default="maskwatch", pattern=r"^[^+#\x00]+$", max_length=200)
     ca_file: FilePath | None = None
 
 
 class StorageSettings(_Table):
     database: FilePath | None = None
-    retention_days: Whole | None = Field(None, ge=1, le=36_500)
+    retention_days: Whole | None = Field(default=None, ge=1, le=36_500)
     keep_pictures: bool = False
 
 
 class WebSettings(_Table):
-    host: str = Field("127.0.0.1", min_length=1)
-    port: Whole = Field(8420, ge=0, le=65_535)
+    host: str = Field(default="127.0.0.1", min_length=1)
+    port: Whole = Field(default=8420, ge=0, le=65_535)
     token: Token | None = None
     kiosk_token: Token | None = None
     allowed_hosts: tuple[str, ...] = ()
     tls_certificate: FilePath | None = None
     tls_key: FilePath | None = None
-    max_upload_mb: Whole = Field(25, ge=1, le=1000)
+    max_upload_mb: Whole = Field(default=25, ge=1, le=1000)
 
 
 class Settings(_Table):
-    version: Whole = Field(CONFIG_VERSION, ge=1)
+    version: Whole = Field(default=CONFIG_VERSION, ge=1)
     name: Name = Field(default_factory=socket.gethostname)
-    cameras: tuple[CameraSettings, ...] = Field((), max_length=256)
+    cameras: tuple[CameraSettings, ...] = Field(default=(), max_length=256)
     detector: DetectorSettings = DetectorSettings()
     words: Wording = Wording()
     sound: SoundSettings = SoundSettings()

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -75,6 +75,14 @@ class Sighting:
         x, y, size = self.x, self.y, self.size
         box = (x - 0.6 * size, y - 0.75 * size, x + 0.6 * size, y + 0.85 * size)
         return thumbnail(self.luma, box)[_AROUND_MASK]
+
+
+class Expected(NamedTuple):
+    """Where someone who is being tracked should be."""
+
+    box: Box
+    is_settled: bool
+    """Whether their state is known, and was borne out a moment ago."""
 
 
 def distinct(sightings: list[Sighting], known: list[Sighting]) -> list[Sighting]:

@@ -73,8 +73,12 @@ class Station:
         self.recorder.publish(event)
 
     def __enter__(self) -> Self:
-        for part in (*self.outlets, self.recorder, self._pool, *(c.feed for c in self.cameras)):
-            part.start()
+        for outlet in self.outlets:
+            outlet.start()
+        self.recorder.start()
+        self._pool.start()
+        for camera in self.cameras:
+            camera.feed.start()
         threading.Thread(target=self._tick, name="tick", daemon=True).start()
         return self
 

@@ -10,7 +10,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from maskwatch.station.motion import Box
 from maskwatch.station.sightings import Sighting, distinct, likeness
 
 BOX_NOISE = 0.08
@@ -97,13 +96,6 @@ class Tracker:
         matched = list(pairs.values())
         new = [s for s in sightings if s.confidence >= self._conf and s not in matched]
         self.tracks += [Track(sighting, now) for sighting in distinct(new, matched)]
-
-    def expected(self, now: float) -> list[Box]:
-        """Where the faces that were in view a moment ago should be."""
-        places = (
-            (*t.expected(now)[:2], t.size / 2) for t in self.tracks if now - t.seen_at <= BRIEFLY
-        )
-        return [(x - reach, y - reach, x + reach, y + reach) for x, y, reach in places]
 
     def expire(self, now: float, aspect: float) -> list[Track]:
         """Remove and return the tracks that have ended. `aspect` is height over width."""

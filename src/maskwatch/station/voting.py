@@ -38,8 +38,8 @@ class Vote:
                 self.label = MASKED
             elif bare + incorrect >= SURE_UNMASKED * (bare + masked + incorrect):
                 self.label = BARE if bare >= incorrect else INCORRECT
-        is_judged = weight > 0 and self.label != UNKNOWN
-        self.is_contested = is_judged and (shares[1] > 0.5) != (self.label == MASKED)
+        if weight and self.label != UNKNOWN:
+            self.is_contested = (shares[1] > 0.5) != (self.label == MASKED)
 
     @property
     def needs_reminder(self) -> bool:

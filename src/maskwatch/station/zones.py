@@ -12,9 +12,9 @@ Polygon = Annotated[tuple[tuple[Fraction, Fraction], ...], Field(min_length=3, m
 class Zones(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", hide_input_in_errors=True)
 
-    zones: tuple[Polygon, ...] = Field((), max_length=32)
+    zones: tuple[Polygon, ...] = Field(default=(), max_length=32)
     """Where to watch; none means everywhere."""
-    ignore: tuple[Polygon, ...] = Field((), max_length=32)
+    ignore: tuple[Polygon, ...] = Field(default=(), max_length=32)
 
     def admits(self, x: float, y: float) -> bool:
         if any(_encloses(polygon, x, y) for polygon in self.ignore):

@@ -36,7 +36,7 @@ class MqttOutlet(Outlet):
             client.username_pw_set(unquote(user), unquote(password) or None)
         if url.scheme == "mqtts":
             try:
-                client.tls_set(settings.ca_file and str(settings.ca_file))
+                client.tls_set(str(settings.ca_file) if settings.ca_file else None)
             except OSError as error:
                 raise SettingsError(f"mqtt.ca_file: {cause(error)}") from None
         client.will_set(f"{self._topic}/status", "offline", qos=1, retain=True)

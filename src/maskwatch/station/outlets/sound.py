@@ -23,7 +23,6 @@ LONGEST_SOUND = 8
 _PLAYERS = (
     ("paplay",),
     ("aplay", "-q"),
-    ("ffplay", "-nodisp", "-autoexit", "-loglevel", "quiet", "-"),
 )
 
 

@@ -7,9 +7,9 @@ const SILENCE = 4000;
 /** Throws an Error that holds the station's own explanation and the status. */
 export async function request(path, { timeout = 15000, ...options } = {}) {
   const response = await fetch(path, { ...options, signal: AbortSignal.timeout(timeout) });
-  const isJson = response.headers.get("content-type")?.includes("json");
-  const body = isJson ? await response.json() : await response.text();
-  if (response.ok) return body || null;
+  const text = await response.text();
+  const body = text && response.headers.get("content-type")?.includes("json") ? JSON.parse(text) : null;
+  if (response.ok) return body;
   const reason = typeof body?.detail === "string" ? body.detail : response.statusText;
   throw Object.assign(new Error(reason), { status: response.status });
 }

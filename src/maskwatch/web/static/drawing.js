@@ -33,7 +33,7 @@ export function drawPeople(canvas, people, { mirrored = false, large = false } =
     context.stroke();
     if (label === "unknown") continue;
     // The kiosk speaks the operator's language, so its captions have no words.
-    const caption = large || width < 30 * unit ? mark : `${mark} ${name}`;
+    const caption = large || width < 52 * unit ? mark : `${mark} ${name}`;
     const top = Math.max(y - 21 * unit, 0);
     context.beginPath();
     context.roundRect(x - unit, top, context.measureText(caption).width + 10 * unit, 18 * unit, 4 * unit);

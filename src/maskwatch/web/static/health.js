@@ -5,6 +5,7 @@ import { $, html, icon, row, update } from "./dom.js";
 const GOOD = { tone: "masked", sign: "tick" };
 const BAD = { tone: "bare", sign: "warning" };
 const IDLE = { tone: "unknown", sign: "off" };
+const IDLE_BECAUSE = { connecting: "Connecting", waiting: "Waiting for a browser's camera", ended: "Ended" };
 
 export function showHealth({ problems, cameras, outlets, database, uptime_seconds }) {
   const count = problems.length;
@@ -31,7 +32,7 @@ function showOverall(summary, problems) {
 
 function cameraRow({ name, status, problem, width, height, frames_per_second, lag_seconds, dropouts }) {
   const aside = dropouts ? `${dropouts} dropout${dropouts > 1 ? "s" : ""}` : "";
-  if (problem || status !== "live") return { ...(problem ? BAD : IDLE), title: name, detail: problem ?? status, aside };
+  if (problem || status !== "live") return { ...(problem ? BAD : IDLE), title: name, detail: problem ?? IDLE_BECAUSE[status], aside };
   const speed = `${frames_per_second.toFixed(0)} frames/s · ${Math.round(1000 * lag_seconds)} ms behind`;
   return { ...GOOD, title: name, detail: `${width ?? "?"}×${height ?? "?"} · ${speed}`, aside };
 }

@@ -8,7 +8,7 @@ export async function showCounts() {
   const [counts = {}] = await request("/api/statistics?since=today");
   const count = (field) => (counts[field] ?? 0).toLocaleString();
   $("#compliance").textContent = percent(counts.compliance);
-  $("#compliance-of").textContent = counts.compliance == null ? "nobody seen clearly yet" : "masked, of those seen clearly";
+  $("#compliance-of").textContent = counts.compliance == null ? "nobody judged yet" : "wore a mask";
   for (const field of ["people", "reminders", "corrected"]) $(`#${field}`).textContent = count(field);
 
   const states = Object.values(STATES);
