@@ -60,6 +60,17 @@ def test_convert_and_split(unnamed, tmp_path, split, held):
     assert dataset[0].class_id.tolist() == [1]
 
 
+@pytest.mark.parametrize("labels", ["yolo", "voc"])
+def test_what_detect_writes_is_a_data_set(portrait, tmp_path, labels):
+    run("detect", portrait, "--labels", labels, "--threads", 1, "-o", tmp_path / "out")
+    dataset = load_dataset(tmp_path / "out")
+    assert (dataset.kind, [sample.class_id.tolist() for sample in dataset]) == (
+        "three-state",
+        [[0]],
+    )
+    assert dataset[0].xyxy[0] == pytest.approx(FACE, abs=15)
+
+
 def test_anchors(unnamed, tmp_path):
     options = ["--names", "a,b", "-k", 2, "--imgsz", 400, "--json", "-o", tmp_path / "a.png"]
     rows = [json.loads(line) for line in run("anchors", unnamed, *options).stdout.splitlines()]

@@ -63,6 +63,12 @@ def test_an_image_with_an_empty_file_or_none_is_background(tmp_path):
     assert problems(dataset) == ["no label file, taken as background"]
 
 
+def test_a_whole_folder_without_labels_is_not_background(tmp_path):
+    photo(lay_out(tmp_path / "dataset", "yolo beside").parent / "a.jpg")
+    dataset = load_dataset(tmp_path)
+    assert (len(dataset), problems(dataset)) == (1, ["no labels for its whole folder, left out"])
+
+
 def test_two_images_with_one_stem_need_their_own_files(tmp_path):
     photo(lay_out(tmp_path, "yolo beside") / "a.png")
     write(tmp_path / "a.png.txt", YOLO_TEXT)

@@ -127,7 +127,7 @@ def _print_findings(findings: "Findings", quick: bool) -> None:
         print(printable(defect))
     if findings.defects:
         print()
-    print(*map(replace(findings.dataset, defects=()).describe()), "", sep="\n")
+    print(*map(printable, replace(findings.dataset, defects=()).describe()), "", sep="\n")
     totals = findings.counts["all"]["boxes"]
     classes = [name for name, count in totals.items() if count or name in findings.dataset.names]
     print_table(

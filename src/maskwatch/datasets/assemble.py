@@ -112,7 +112,7 @@ def _check_boxes(
     xyxy = ordered.clip(0, limits).astype(np.float32)
 
     empty = (sizes(xyxy) <= 0).any(1)
-    fractions = (ordered <= 1).all(1) & ~relative & ~empty
+    fractions = ((ordered >= 0) & (ordered <= 1)).all(1) & ~relative & ~empty
     problems = {
         "box is in fractions, not pixels, dropped": fractions,
         "box is empty or outside the image, dropped": empty,

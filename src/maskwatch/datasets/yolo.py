@@ -1,5 +1,6 @@
 """YOLO: a text file an image, each line a class number and a box in fractions of the image."""
 
+import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -46,6 +47,7 @@ def read(
             )
         for image in images:
             files_of[image].append((len(images) > 1, file))
+    labelled_folders = {image.rpartition(os.sep)[0] for image in files_of}
     if listed is None:
         splits = listed_splits(folder)
         listed = ((image, splits.get(image) or folder.split_of(image)) for image in folder.images)
@@ -60,6 +62,8 @@ def read(
         elif files_of[image]:
             rivals = ", ".join(file for _, file in files_of[image][:3])
             labels.defects.append(Defect(image, "unclear which labels it has, left out", rivals))
+        elif image.rpartition(os.sep)[0] not in labelled_folders:  # likelier lost than faceless
+            labels.defects.append(Defect(image, "no labels for its whole folder, left out"))
         else:
             labels.defects.append(Defect(image, "no label file, taken as background"))
             labels.entries.append(Entry(image, image, split))
