@@ -15,7 +15,7 @@ CREATE TABLE events (
 INSERT INTO "events" VALUES(1,'00000000000000000000000000000000',86400.0,'passage','door',1,86400.0,'face',1,NULL);
 CREATE TABLE settings (key TEXT PRIMARY KEY, value TEXT NOT NULL);
 CREATE INDEX events_by_time ON events (at);
-CREATE INDEX events_by_camera ON events (camera, event);
+CREATE INDEX events_by_camera ON events (camera);
 CREATE TRIGGER count_event AFTER INSERT ON events BEGIN
         INSERT INTO counts VALUES (
             CAST(new.at / 900 AS INTEGER) * 900, new.camera, new.event = 'passage',

@@ -125,7 +125,11 @@ def test_taking_it_off_again_brings_no_second_reminder():
 
 @pytest.mark.parametrize(
     "doubt",
-    [{"pixels": 9}, {"shares": (0.55, 0.45, 0)}, {"confidence": lambda t: 0.3 if t else 0.5}],
+    [
+        {"pixels": 9},
+        {"shares": (0.55, 0.45, 0)},
+        {"confidence": lambda t: 0.3 if t > 0.25 else 0.62},
+    ],
 )
 def test_too_small_or_too_unsure_is_not_known(doubt):
     assert outcomes([Person(0, 5, **doubt)]) == [("passage", 1, "unknown")]

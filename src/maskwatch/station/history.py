@@ -80,7 +80,7 @@ def recent_events(
     tests: dict[str, object] = {
         "number < ?": before,
         "camera = ?": selection.camera,
-        "+event = ?": kind,
+        "event = ?": kind,
     }
     if selection.since or selection.until < _FAR_FUTURE:
         tests |= {"at >= ?": selection.since, "at < ?": selection.until}

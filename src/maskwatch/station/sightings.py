@@ -59,14 +59,14 @@ class Sighting:
         """Whether these are two boxes on one face."""
         smaller, larger = sorted((self.size, other.size))
         apart = math.hypot(self.x - other.x, self.y - other.y)
-        return apart < 0.35 * larger and larger < 3 * smaller
+        return apart < 0.45 * larger and larger < 3 * smaller
 
     def weigh(self, pixels: float) -> None:
         """Settle how far to believe it, given the detail that the network had."""
-        weight = _ramp(self.confidence, DOUBTFUL, CLEAR) * _ramp(pixels, ILLEGIBLE, LEGIBLE)
+        weight = ramp(self.confidence, DOUBTFUL, CLEAR) * ramp(pixels, ILLEGIBLE, LEGIBLE)
         self.weight = weight * CUT_OFF_WEIGHT if self.is_cut_off else weight
         bare, masked, incorrect = self.shares
-        masked *= BLUR_BIAS ** (1 - _ramp(pixels, LEGIBLE, SHARP))
+        masked *= BLUR_BIAS ** (1 - ramp(pixels, LEGIBLE, SHARP))
         total = bare + masked + incorrect or 1.0
         self.shares = (bare / total, masked / total, incorrect / total)
 
@@ -119,5 +119,5 @@ def likeness(a: Floats, b: Floats) -> float:
     )
 
 
-def _ramp(value: float, low: float, high: float) -> float:
+def ramp(value: float, low: float, high: float) -> float:
     return min(1.0, max(0.0, (value - low) / (high - low)))

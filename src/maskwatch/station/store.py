@@ -24,7 +24,7 @@ MIGRATIONS = [
         label TEXT NOT NULL, reminded INTEGER NOT NULL, picture BLOB
     );
     CREATE INDEX events_by_time ON events (at);
-    CREATE INDEX events_by_camera ON events (camera, event);
+    CREATE INDEX events_by_camera ON events (camera);
     CREATE TABLE counts (
         quarter INTEGER, camera TEXT, people INTEGER, masked INTEGER, bare INTEGER,
         incorrect INTEGER, reminders INTEGER, corrected INTEGER, PRIMARY KEY (quarter, camera)

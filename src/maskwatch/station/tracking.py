@@ -10,7 +10,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from maskwatch.station.sightings import Sighting, distinct, likeness
+from maskwatch.station.sightings import Sighting, distinct, likeness, ramp
 
 BOX_NOISE = 0.08
 FIRST_SPEED = 4.0
@@ -22,6 +22,9 @@ LONGEST_GUESS = 1.0
 """Seconds for which a hidden face is taken to keep moving."""
 
 CONFIRM_AFTER = 0.19
+"""Seconds in view. A look that barely passes `conf` counts for little: it may be an ear."""
+CONVINCING = 0.35
+"""The share of the way from `conf` to 1 at which a look counts in full."""
 BRIEFLY = 0.45
 """A face hidden for longer than this has to look the same to carry on its track."""
 SAME_LOOK, PER_FACE_OFF = 0.4, 0.3
@@ -51,7 +54,7 @@ class Track:
         elapsed = min(now - self.seen_at, LONGEST_GUESS)
         return self.x + self._vx * elapsed, self.y + self._vy * elapsed, self._spread(elapsed)[0]
 
-    def update(self, sighting: Sighting, now: float) -> None:
+    def update(self, sighting: Sighting, now: float, credit: float) -> None:
         elapsed = now - self.seen_at
         x, y, _ = self.expected(now)
         pp, pv, vv = self._spread(min(elapsed, LONGEST_GUESS))
@@ -63,7 +66,7 @@ class Track:
         self.size += (sighting.size - self.size) * (1 - math.exp(-elapsed / 0.15))
         if sighting.weight >= min(0.5, self.clearest.weight):
             self.clearest = sighting
-        self.seen_for += elapsed if self.is_visible else 0.0
+        self.seen_for += credit * elapsed if self.is_visible else 0.0
         self.sighting, self.seen_at, self.is_visible = sighting, now, True
 
     def hold(self, now: float) -> None:
@@ -90,7 +93,9 @@ class Tracker:
         pairs = dict(self._matches(sightings, now))
         for track in self.tracks:
             if track in pairs:
-                track.update(pairs[track], now)
+                convincing = self._conf + CONVINCING * (1 - self._conf)
+                credit = ramp(pairs[track].confidence, 0.95 * self._conf, convincing)
+                track.update(pairs[track], now, credit)
             else:
                 track.is_visible = False
         matched = list(pairs.values())

@@ -59,6 +59,8 @@ export function editZones(tile) {
   dialog.showModal();
   (function paint() {
     if (tile.image) drawPicture(canvas, tile.image);
+    else canvas.getContext("2d").reset();
+    canvas.style.setProperty("--aspect", canvas.width / canvas.height);
     for (const shape of shapes) drawShape(shape, shape !== draft);
     if (dialog.open) requestAnimationFrame(paint);
   })();
