@@ -2,7 +2,7 @@
 
     python -m benchmarks.training DATA [--model small] [--crop 512] [--batch 32]
 
-The photo cache starts cold, so loading includes a decode for each crop, as when a set streams.
+It times the steady state: the photo cache is full, so a larger set costs a decode for each crop.
 """
 
 import argparse
@@ -14,11 +14,23 @@ import torch
 from maskwatch.datasets import load_dataset
 from maskwatch.training.hardware import open_hardware
 from maskwatch.training.loop import Trainer
+from maskwatch.training.pixels import PhotoCache
 from maskwatch.training.planning import make_plan
-from maskwatch.training.sampling import RECENT
 from maskwatch.training.step import STEPS_BEFORE_CAPTURE
 
 MOST_LOADING = 1 / 3
+
+
+def fill_cache(trainer: Trainer) -> int:
+    """Load batches until the cache is all but full or holds every photo; return how many."""
+    cache, number = trainer.batches.photos, 0
+    nearly_full = (trainer.recipe.cache_megabytes << 20) // 50
+    while isinstance(cache, PhotoCache) and cache.room > nearly_full:
+        if number * trainer.recipe.batch > len(cache.samples):
+            break
+        trainer.batches.at(number)
+        number += 1
+    return number
 
 
 def measure(trainer: Trainer, steps: int) -> tuple[float, float]:
@@ -30,9 +42,7 @@ def measure(trainer: Trainer, steps: int) -> tuple[float, float]:
             torch.cuda.synchronize()
         return time.perf_counter()
 
-    first = 2 * RECENT // trainer.recipe.batch
-    for number in range(first):  # a run decodes the photos that mosaics reuse only at its start
-        trainer.batches.at(number)
+    first = fill_cache(trainer)
     step = trainer.stage(trainer.recipe.frozen_share > 0)
     trainer.optimisers.set_rate(trainer.recipe.rate / 100)
     times = []
@@ -58,7 +68,8 @@ def main() -> None:
     parser.add_argument("--device")
     asked = parser.parse_args()
     changes = {key: value for key in ("crop", "batch") if (value := getattr(asked, key))}
-    plan = make_plan([load_dataset(asked.data)], asked.model, asked.recipe, changes)
+    data = load_dataset(asked.data)
+    plan = make_plan([data], asked.model, asked.recipe, changes, data.having(data.samples[:1]))
     with open_hardware(asked.device) as hardware:
         loading, learning = measure(Trainer(plan, hardware), asked.steps)
     share, recipe = loading / (loading + learning), plan.recipe

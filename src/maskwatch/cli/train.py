@@ -121,6 +121,9 @@ def command(
                 precision=precision,
                 observer=observer,
             )
+    except KeyboardInterrupt:
+        note("stopped; --resume with the run's folder goes on from its last checkpoint")
+        raise
     finally:
         bar.stop()
     if result:

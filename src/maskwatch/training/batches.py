@@ -16,7 +16,7 @@ from maskwatch.training.recipe import Recipe
 from maskwatch.training.sampling import Sampler, photo_weights
 from maskwatch.training.targets import Targets
 
-# Where shapes must be fixed, a photo and a crop keep only their largest boxes.
+# A photo keeps only its largest boxes, and so does a crop where shapes must be fixed.
 BOXES_A_PHOTO, BOXES_A_CROP = 384, 192
 
 # A photo may be stored this much smaller than the largest scale that it is commonly drawn at.
@@ -82,7 +82,8 @@ class Batches:
             targets = place_boxes(labels, layout, self.deepest, how)
             rows = min(BOXES_A_CROP, TILES * self.deepest)
         else:
-            targets = place_boxes(labels, layout, max(int(labels.boxes[photos].max()), 1), how)
+            depth = int(labels.boxes[photos].max().clamp(1, self.deepest))
+            targets = place_boxes(labels, layout, depth, how)
             rows = max(int((targets.is_object | targets.is_ignored).sum(1).max()), 1)
         images = images.to(self.hardware.precision, memory_format=torch.channels_last)
         return images, pack(targets, rows)

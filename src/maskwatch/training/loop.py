@@ -77,20 +77,15 @@ class Trainer:
             values = step(batch.images, batch.targets)
             following = self.batches.at(progress.step + 1)  # while a GPU is busy with the step
 
-            # Processes must agree on the time, or they would not stop together.
             clock = clock or time.monotonic() - progress.seconds
-            seconds = values.new_tensor([time.monotonic() - clock])
-            *terms, norm, progress.seconds = self.hardware.mean(
-                torch.cat([values, seconds])
-            ).tolist()
+            terms, norm, progress.seconds = self._agree(values, time.monotonic() - clock)
             if not math.isfinite(sum(terms) + norm):
                 raise self._diverged(folder, batch)
             self.update_average()
             for name, value in zip(step.names, terms, strict=True):
                 progress.sums[name] = progress.sums.get(name, 0) + value
-            epoch = int(self.epochs)
+            epoch, batch = int(self.epochs), following
             progress.step += 1
-            batch = following
             observer.stepped(self.spent, self.epochs, sum(terms))
 
             is_due = progress.seconds - saved_at > SECONDS_BETWEEN_CHECKPOINTS
@@ -116,7 +111,8 @@ class Trainer:
         """The averaged weights, with the record of how they were made."""
         info, progress = self.plan.start.info, self.progress
         recipe = asdict(self.recipe)
-        recipe["teacher"] = self.recipe.teacher and Path(self.recipe.teacher).name
+        for key in ("teacher", "pretrained"):  # a model file travels, and should carry no path
+            recipe[key] = recipe[key] and Path(recipe[key]).name
         provenance = info.provenance | {
             "photos": len(self.batches.samples),
             "steps": progress.step,
@@ -135,6 +131,12 @@ class Trainer:
     def write_results(self, folder: Path) -> None:
         save_weights(self.model(), folder / RUN_WEIGHTS)
         write_metrics(folder, self.progress.history)
+
+    def _agree(self, values: Tensor, seconds: float) -> tuple[list[float], float, float]:
+        """All processes must see one loss, norm and time, or they would not stop together."""
+        own = torch.cat([values, values.new_tensor([seconds])])
+        *terms, norm, seconds = self.hardware.mean(own).tolist()
+        return terms, norm, seconds
 
     def _save(self, folder: Path) -> None:
         if not all(tensor.isfinite().all() for tensor in self._live):

@@ -47,7 +47,9 @@ class PhotoCache:
         """(B, 3, crop, crop) bytes, for the fields of a `Layout`."""
         crops = zip(photo.tolist(), tile.int().tolist(), to_photo.tolist(), strict=True)
         pixels = ordered_map(lambda fields: self._crop(*fields, crop), crops, self.threads)
-        return torch.from_numpy(np.stack([np.asarray(image) for image in pixels])).permute(0, 3, 1, 2)
+        return torch.from_numpy(np.stack([np.asarray(image) for image in pixels])).permute(
+            0, 3, 1, 2
+        )
 
     def _crop(
         self, photos: list[int], tiles: list[list[int]], maps: list[Affine], crop: int

@@ -17,7 +17,7 @@ FINETUNE = Recipe(
     teacher="start",
     crop=320,
     batch=16,
-    epochs=20,
+    epochs=15,
     augmentation=Augmentation(mosaic=0.5, scale=(0.65, 1.5), aim=0.2),
     rate=5e-4,
     weight_decay=0,
@@ -25,8 +25,7 @@ FINETUNE = Recipe(
     frozen=("body.stages.0",),
     frozen_share=1,
     fixed_norms=True,
-    validate_every=2,
-    validation_photos=60,
+    validation_photos=30,
 )
 
 # The bundled weights: 5.5 million crops for `large`, and 9.5 million for `small`.
