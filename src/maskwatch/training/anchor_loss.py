@@ -16,7 +16,6 @@ from maskwatch.training.anchor_assignment import NOBODY, AnchorAssigner
 from maskwatch.training.recipe import STRICT, Recipe, Share, checked
 from maskwatch.training.targets import Loss, Targets, Terms
 
-FIXED_SHAPES = True
 BOX_LOSSES = ("original", *geometry.OVERLAPS)
 
 
