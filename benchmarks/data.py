@@ -18,8 +18,8 @@ from maskwatch.states import STATES
 
 FORMATS = ("voc", "yolo", "coco")
 WIDTH, HEIGHT, FACES, CLAIMS = 160, 120, 4, 30
-# For 100,000 images.
-LOAD_SECONDS, CHECK_SECONDS, SCORE_SECONDS, MEGABYTES = 25, 120, 20, 800
+# For 100,000 images that are not in the disk cache: room enough to catch only a real slowdown.
+LOAD_SECONDS, CHECK_SECONDS, SCORE_SECONDS, MEGABYTES = 60, 150, 20, 800
 
 
 def main() -> None:
