@@ -96,6 +96,11 @@ class RtspServer(Processes):
     def url(self, path: str, login: str = "") -> str:
         return f"rtsp://{login}{LOOPBACK}:{self.port}/{path}"
 
+    def is_serving(self, path: str) -> bool:
+        with socket.create_connection((LOOPBACK, self.port)) as probe:
+            probe.sendall(f"DESCRIBE {self.url(path)} RTSP/1.0\r\nCSeq: 1\r\n\r\n".encode())
+            return probe.recv(4096).startswith(b"RTSP/1.0 200")
+
     def publish(self, clip: Path, path: str) -> subprocess.Popen:
         """Play a clip over and over at its own speed, as a camera would."""
         source = ("-re", "-stream_loop", -1, "-i", clip)

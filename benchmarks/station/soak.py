@@ -42,8 +42,10 @@ class Site:
 
     def cut_and_resize(self, seconds: float) -> Callable[[], Any]:
         rig.end(self._camera)
+        rig.eventually(lambda: not self._server.is_serving("open-troubled"))
         time.sleep(seconds)
         self._camera = self._server.publish(next(self._clips), "open-troubled")
+        rig.eventually(lambda: self._server.is_serving("open-troubled"))
         return self._sees_again()
 
     def freeze(self, seconds: float) -> Callable[[], Any]:

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 import numpy as np
 import pytest
 
+from benchmarks.station.rig import eventually
 from maskwatch.media.images import ArrayFrame, encode_jpeg, open_image
 from maskwatch.station.eyes import Eyes
 from maskwatch.station.settings import DetectorSettings
@@ -80,6 +81,11 @@ def filming(site, portrait):
         thread.join()
 
 
+def press_test_until(page, is_done):
+    """The first press may be the gesture that allows sound, and so come too soon for it."""
+    eventually(lambda: page.click("#test") or page.wait_for_timeout(200) or is_done())
+
+
 def test_with_no_camera_the_page_takes_a_photo_and_the_browsers_camera(
     page, site_at, tmp_path, portrait
 ):
@@ -108,9 +114,9 @@ def test_the_operator_signs_in_tests_the_reminder_and_draws_a_zone(
         page.fill("#token", TOKEN)
         page.keyboard.press("Enter")
         expect(page.locator("#overall")).to_have_text("All working")
-        with page.expect_request("**/api/sound"):
-            expect(page.locator("#blocked")).to_be_hidden()
-            page.click("#test")
+        requested = []
+        page.on("request", lambda request: requested.append(request.url))
+        press_test_until(page, lambda: f"{site.url}api/sound" in requested)
         expect(page.locator("#banner strong")).to_have_text(MARKUP)
 
         with filming(site, portrait):
@@ -162,3 +168,21 @@ def test_the_kiosk_reminds_thanks_and_never_shows_a_stale_picture(
             site.web.close()
             expect(heading).to_have_text("Out of service")
             expect(picture).to_be_hidden()
+
+
+def test_a_reminder_is_spoken_by_an_installed_voice_of_the_language(page, site_at, tmp_path):
+    page.add_init_script("""
+        SpeechSynthesisUtterance = class { constructor(text) { this.text = text; } };
+        speechSynthesis.speak = ({ text, voice }) => { document.title = `${voice.name}: ${text}`; };
+        speechSynthesis.getVoices = () => [
+            { name: "Cloud", lang: "fr-CA", localService: false },
+            { name: "Sam", lang: "en-US", localService: true },
+            { name: "Anne", lang: "fr_FR", localService: true },
+        ];
+    """)
+    words = {"language": "fr-CA", "reminder": "Un masque, s'il vous plaît"}
+    with site_at(tmp_path, words=words, sound={"page": "speech", "host": "off"}) as site:
+        page.goto(site.url)
+        page.click("#name")
+        expect(page.locator("#overall")).to_have_text("All working")
+        press_test_until(page, lambda: page.title() == f"Anne: {words['reminder']}")

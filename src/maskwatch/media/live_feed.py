@@ -12,7 +12,7 @@ from maskwatch.media.live_address import Address
 from maskwatch.media.live_connection import READ_TIMEOUT, Connection, LoginRefusedError, Shot, ready
 
 FIRST_RETRY = 0.25
-LONGEST_RETRY = 3.0
+LONGEST_RETRY = 2.0
 LONGEST_LOGIN_RETRY = 300.0
 
 Status = Literal["connecting", "live", "down", "waiting", "ended"]

@@ -18,14 +18,12 @@ from maskwatch.station.close_ups import close_up
 from maskwatch.station.motion import Luma, MotionGate
 from maskwatch.station.regions import regions_of
 from maskwatch.station.settings import DetectorSettings
-from maskwatch.station.sightings import Expected, Sighting, distinct
+from maskwatch.station.sightings import LARGEST_DOUBT, Expected, Sighting, distinct
 
 FAINT, GLIMMER = 0.5, 0.2
 """Shares of `conf`. A faint face keeps its track alive; a glimmer that moves gets a second look."""
 CROP = 128
 """The side of a second look's input, half of which the face fills."""
-LARGE_ENOUGH = 56
-"""A face of this many of the network's pixels gains nothing from a second look."""
 MOST_DOUBTS, MOST_GLIMMERS = 6, 2
 """Second looks in one frame, which bound its cost."""
 
@@ -55,46 +53,55 @@ class Eyes:
 
     def look(self, frame: Frame, hints: Hints) -> list[Sighting]:
         scale = self.detector.imgsz / max(frame.width, frame.height)
-        found = [
-            Sighting.of(face, self.detector.names, frame, hints.luma)
-            for face in self._first_look(frame, hints, scale)
-        ]
+        faces = self._first_look(frame, hints, scale)
+        found = [Sighting.of(face, self.detector.names, frame, hints.luma) for face in faces]
         sightings = [s for s in found if s.confidence >= FAINT * self.conf]
         doubts = []
         for sighting in sightings:
             pixels = sighting.size * frame.width
             if pixels < hints.min_face:
                 continue
-            is_small = pixels * scale < LARGE_ENOUGH
-            if self._takes_any_size and is_small and not sighting.is_clearly_masked:
+            if self._takes_any_size and sighting.is_doubtful(pixels * scale):
                 doubts.append(sighting)
             else:
                 sighting.weigh(min(pixels, pixels * scale))
         if not self._takes_any_size:
             return sightings
+        for lead in self._leads(frame, hints, doubts, sightings, found[len(sightings) :]):
+            closer = self._second_look(frame, lead, hints.min_face)
+            if closer is None:
+                lead.confidence /= 2
+                continue
+            sightings = [s for s in sightings if s is not lead]
+            rivals = [s for s in sightings if s.coincides(closer)]
+            if all(rival.confidence < closer.confidence for rival in rivals):
+                sightings = [closer, *(s for s in sightings if s not in rivals)]
+        return sightings
 
-        def is_worth_a_look(lead: Sighting) -> bool:
-            fits = hints.min_face <= lead.size * frame.width < 2 * LARGE_ENOUGH / scale
-            return fits and not any(lead.coincides(other) for other in sightings)
+    def _leads(
+        self,
+        frame: Frame,
+        hints: Hints,
+        doubts: list[Sighting],
+        sightings: list[Sighting],
+        glimmers: list[Sighting],
+    ) -> list[Sighting]:
+        """Where to look again: at doubts, where somebody has gone missing, and at glimmers."""
 
+        def is_unexplained(lead: Sighting) -> bool:
+            fits = hints.min_face / frame.width <= lead.size < LARGEST_DOUBT / across
+            near = (s for s in sightings if s.size < 1.5 * lead.size or s.confidence >= self.conf)
+            return fits and not any(lead.coincides(other) for other in near)
+
+        across = self.detector.imgsz * frame.width / max(frame.width, frame.height)
         places = [(Sighting(e.box, 0, (0, 0, 0), hints.luma), e.is_settled) for e in hints.expected]
         settled = [place for place, is_settled in places if is_settled]
-        doubts = [s for s in doubts if not any(s.coincides(place) for place in settled)]
-        doubts += (place for place, _ in places if is_worth_a_look(place))
-        turn = frame.index * MOST_DOUBTS % max(len(doubts), 1)  # in a crowd they take turns
-        leads = (doubts[turn:] + doubts[:turn])[:MOST_DOUBTS]
-        glimmers = [s for s in found if s.confidence < FAINT * self.conf and is_worth_a_look(s)]
-        leads += distinct([s for s in glimmers if hints.motion.moves_in(s.box)], leads)[
-            :MOST_GLIMMERS
-        ]
-        confirmed = []
-        for lead in leads:
-            if closer := self._second_look(frame, lead, hints.min_face):
-                confirmed.append(closer)
-                sightings = [s for s in sightings if s is not lead]
-            else:
-                lead.confidence /= 2
-        return sightings + distinct(confirmed, sightings)
+        leads = [s for s in doubts if not any(s.coincides(place) for place in settled)]
+        leads += (place for place, _ in places if is_unexplained(place))
+        turn = frame.index * MOST_DOUBTS % max(len(leads), 1)  # in a crowd they take turns
+        leads = (leads[turn:] + leads[:turn])[:MOST_DOUBTS]
+        moving = [s for s in glimmers if is_unexplained(s) and hints.motion.moves_in(s.box)]
+        return leads + distinct(moving, leads)[:MOST_GLIMMERS]
 
     def _first_look(self, frame: Frame, hints: Hints, scale: float) -> list[Face]:
         if not self._takes_any_size:
@@ -119,8 +126,8 @@ class Eyes:
         for face in _placed(found, left, top, side / CROP):
             closer = Sighting.of(face, found.names, frame, lead.luma)
             if math.hypot(closer.x - lead.x, closer.y - lead.y) < 0.5 * lead.size:
-                if closer.size * frame.width >= min_face:
-                    closer.weigh(closer.size * frame.width)
+                if (pixels := closer.size * frame.width) >= min_face:
+                    closer.weigh(min(pixels, pixels * CROP / side))
                 return closer
         return None
 

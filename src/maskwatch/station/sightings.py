@@ -19,6 +19,8 @@ DOUBTFUL, CLEAR = 0.3, 0.65
 """Confidence predicts the box's fit, so it falls for blurred, turned and covered faces."""
 ILLEGIBLE, LEGIBLE, SHARP = 10.0, 24.0, 56.0
 """Pixels of real detail across a face."""
+LARGEST_DOUBT = 2 * SHARP
+"""A faint box up to this size is often a loose one, round a smaller face."""
 BLUR_BIAS = 10.0
 """How far the network overstates the odds that a barely legible face is unmasked."""
 CUT_OFF_WEIGHT = 0.25
@@ -51,9 +53,11 @@ class Sighting:
         box = (x1 / width, y1 / width, x2 / width, y2 / width)
         return cls(box, face.confidence, shares_of(face, names), luma, is_cut_off)
 
-    @property
-    def is_clearly_masked(self) -> bool:
-        return self.confidence >= CLEAR and self.shares[1] >= 0.8
+    def is_doubtful(self, pixels: float) -> bool:
+        """Whether it deserves a second look, if the first had this many pixels across it."""
+        if pixels < SHARP:
+            return self.confidence < CLEAR or self.shares[1] < 0.8
+        return pixels < LARGEST_DOUBT and self.confidence < (DOUBTFUL + CLEAR) / 2
 
     def coincides(self, other: "Sighting") -> bool:
         """Whether these are two boxes on one face."""

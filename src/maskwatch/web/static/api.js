@@ -47,8 +47,12 @@ export class Stream {
   }
 
   #connect() {
-    this.#source?.close();
+    // The old stream stays until the new one is open: the click that allows sound may be on "Test".
+    const old = this.#source;
+    if (old?.readyState !== EventSource.OPEN) old?.close();
     this.#source = new EventSource(`/api/stream?audible=${this.#audible}`);
+    this.#source.onopen = () => old?.close();
+    setTimeout(() => old?.close(), SILENCE);
     for (const kind of ["status", "reminder", "passage"]) {
       this.#source.addEventListener(kind, ({ data }) => this.#receive(kind, JSON.parse(data)));
     }
