@@ -6,7 +6,7 @@ DATA holds mask/kaggle_andrewmvd and mask/aizoo/val.
 """
 
 import argparse
-import resource
+import os
 import shutil
 import subprocess
 import sys
@@ -30,9 +30,11 @@ def fine_tune(site: Dataset, out: Path) -> bool:
         photo.with_suffix(".xml").write_text(label_text(sample, site.names), "utf-8")
     start = time.perf_counter()
     command = [sys.executable, "-m", "maskwatch", "train", out / "photos", "-o", out / "run"]
-    subprocess.run(command, check=True)
+    _, status, usage = os.wait4(subprocess.Popen(command).pid, 0)  # the usage of this child alone
+    if status:
+        sys.exit("training failed")
     seconds = time.perf_counter() - start
-    gigabytes = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024 / 1e9
+    gigabytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
     print(f"{len(site)} photos: {seconds:.0f} s, {gigabytes:.2f} GB")
     return seconds < MOST_SECONDS and gigabytes < MOST_GIGABYTES
 

@@ -75,8 +75,7 @@ class Batches:
         labels, crop, how = self.labels, self.recipe.crop, self.recipe.augmentation
         layout = lay_out(labels, photos, dice, crop, self.info, how)
         pixels = self.photos.read(photos, layout.tile, layout.to_photo(labels.size[photos]), crop)
-        pixels = pixels.to(dice.device).to(torch.float32, memory_format=torch.contiguous_format)
-        images = recolour(pixels, dice, self.grain, how.colour)
+        images = recolour(pixels.to(dice.device).float(), dice, self.grain, how.colour)
 
         if self.hardware.fixed_shapes:
             targets = place_boxes(labels, layout, self.deepest, how)

@@ -45,11 +45,17 @@ class PhotoCache:
 
     def read(self, photo: Tensor, tile: Tensor, to_photo: Tensor, crop: int) -> Tensor:
         """(B, 3, crop, crop) bytes, for the fields of a `Layout`."""
-        crops = zip(photo.tolist(), tile.int().tolist(), to_photo.tolist(), strict=True)
-        pixels = ordered_map(lambda fields: self._crop(*fields, crop), crops, self.threads)
-        return torch.from_numpy(np.stack([np.asarray(image) for image in pixels])).permute(
-            0, 3, 1, 2
-        )
+        crops = list(zip(photo.tolist(), tile.int().tolist(), to_photo.tolist(), strict=True))
+        pixels = np.empty((len(crops), 3, crop, crop), np.uint8)
+
+        def fill(index: int) -> None:
+            for plane, band in zip(
+                pixels[index], self._crop(*crops[index], crop).split(), strict=True
+            ):
+                plane[:] = band
+
+        list(ordered_map(fill, range(len(crops)), self.threads))
+        return torch.from_numpy(pixels)
 
     def _crop(
         self, photos: list[int], tiles: list[list[int]], maps: list[Affine], crop: int
