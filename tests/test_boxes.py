@@ -20,4 +20,15 @@ def test_suppression_by_blocks_equals_the_textbook_loop(count):
     for index in np.argsort(-scores):
         if all(overlaps[index, kept] <= 0.4 for kept in expected):
             expected.append(index)
-    assert suppress(xyxy, scores, 0.4).tolist() == expected
+    assert suppress(xyxy, scores, 0.4)[0].tolist() == expected
+
+
+@pytest.mark.parametrize("block", [1, 96])
+def test_a_kept_box_is_the_mean_of_those_that_it_covers(block):
+    xyxy = np.array([[0, 0, 20, 20], [50, 0, 60, 10], [5, 0, 25, 20]], np.float32)
+    scores = np.array([0.8, 0.6, 0.4], np.float32)
+    # Weights of 0.64 and 0.16: a fifth of the way.
+    assert suppress(xyxy, scores, 0.4, block)[1] == pytest.approx(
+        np.array([[1, 0, 21, 20], xyxy[1]])
+    )
+    assert suppress(xyxy, scores, 1.0, block)[1] == pytest.approx(xyxy)

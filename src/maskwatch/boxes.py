@@ -36,25 +36,36 @@ def iou(a: Floats, b: Floats) -> Floats:
     return overlap
 
 
-def suppress(xyxy: Floats, scores: Floats, threshold: float, block: int = 96) -> Indices:
-    """Greedy non-maximum suppression: the indices to keep, best first.
+def suppress(
+    xyxy: Floats, scores: Floats, threshold: float, block: int = 96
+) -> tuple[Indices, Floats]:
+    """Greedy non-maximum suppression: the indices to keep, best first, and for each the mean of
+    its box and those that it covers, weighted by the square of their scores.
 
     It settles a block of boxes at a time, then strikes out what the block's survivors cover. That
     takes few NumPy calls, and memory stays linear in the number of boxes.
     """
+    votes = np.ones((len(xyxy), 5), np.float32)  # corners and a 1, so that one sum gives the weight
+    votes[:, :4] = xyxy
+    votes *= (scores * scores + _TINY)[:, None]
     waiting = np.argsort(-scores, kind="stable")
-    kept = [waiting[:0]]
+    kept, sums = [waiting[:0]], [votes[:0]]
     while len(waiting):
         head, waiting = waiting[:block], waiting[block:]
         best = xyxy[head]
-        apart = iou(best, best) <= threshold
-        alive = np.ones(len(head), bool)
-        survivors = []
+        covers = iou(best, best) > threshold
+        covers.flat[:: len(head) + 1] = True
+        covered, survivors = np.zeros(len(head), bool), []
         for index in range(len(head)):
-            if alive[index]:
+            if not covered[index]:
                 survivors.append(index)
-                alive &= apart[index]
+                covered |= covers[index]
         kept.append(head[survivors])
+        sums.append(covers[survivors] @ votes[head])
         if len(waiting):
-            waiting = waiting[(iou(best[survivors], xyxy[waiting]) <= threshold).all(0)]
-    return np.concatenate(kept)
+            covers = iou(best[survivors], xyxy[waiting]) > threshold
+            struck = covers.any(0)
+            sums[-1] += covers[:, struck] @ votes[waiting[struck]]
+            waiting = waiting[~struck]
+    total = np.concatenate(sums)
+    return np.concatenate(kept), total[:, :4] / total[:, 4:]

@@ -44,7 +44,9 @@ def test_agrees_with_pytorch_on_a_shape_that_export_never_saw(small, exported, p
     assert faces.confidence == pytest.approx(
         [float(expected.objectness[0, best])], abs=1e-4 if exact else 0.04
     )
-    assert iou(faces.xyxy, expected.xyxy[0, best, None].numpy()) > (0.999 if exact else 0.9)
+    weights = expected.objectness[0] ** 2 * (expected.objectness[0] >= detector.conf)
+    mean_box = weights[None] @ expected.xyxy[0] / weights.sum()
+    assert iou(faces.xyxy, mean_box.numpy()) > (0.999 if exact else 0.9)
 
 
 def test_the_contract_holds_for_any_reader(exported, portrait):

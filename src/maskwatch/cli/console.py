@@ -25,17 +25,17 @@ def print_json(value: Any) -> None:
 
 def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """The first column is text; the rest align as numbers."""
-    from rich import box
-    from rich.console import Console
-    from rich.table import Table
+    from rich.cells import cell_len  # Rich's own Table takes a millisecond for each row
 
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for index, column in enumerate(columns):
-        table.add_column(column, justify="right" if index else "left", overflow="fold")
-    for row in rows:
-        table.add_row(*map(printable, row))
-    width = None if sys.stdout.isatty() else 240  # a pipe has no edge to wrap at
-    Console(markup=False, emoji=False, highlight=False, width=width).print(table)
+    header, *body = ([printable(cell) for cell in row] for row in (columns, *rows))
+    widths = [max(map(cell_len, column)) for column in zip(header, *body, strict=True)]
+
+    def line(cells: list[str]) -> str:
+        gaps = [" " * (width - cell_len(cell)) for cell, width in zip(cells, widths, strict=True)]
+        numbers = (gap + cell for gap, cell in zip(gaps[1:], cells[1:], strict=True))
+        return "   ".join([cells[0] + gaps[0], *numbers])
+
+    print("\n".join([line(header), "-" * cell_len(line(header)), *map(line, body)]))
 
 
 def progress_bar() -> "Progress":

@@ -82,7 +82,8 @@ class Detector:
         self.threads = threads or usable_cores()
         self._path = find_model(model)
         self._serial_runtime = load_runtime(self._path, backend, threads=1)
-        self._fixed_size = fixed = self._serial_runtime.input_size
+        self.fixed_size = fixed = self._serial_runtime.input_size
+        """Width and height of the input, if the model takes only one."""
         self.info = self._serial_runtime.info
         self.names = self.info.names
         self.imgsz = imgsz or self.info.imgsz
@@ -97,17 +98,17 @@ class Detector:
     def __call__(self, image: ImageSource | Frame, bgr: bool = False) -> Detections:
         """The faces in a path, encoded bytes, PIL image or RGB array (`bgr=True` for OpenCV's)."""
         frame = open_image(image, bgr)
-        found = self._look(frame, Placement.of(frame, self.info, self.imgsz, self._fixed_size))
+        found = self._look(frame, Placement.of(frame, self.info, self.imgsz, self.fixed_size))
         if self.tile:
-            pieces = tiles(frame, self.imgsz, self._fixed_size or (TILE_SIZE, TILE_SIZE))
-            look = partial(self.on_one_core._look_at_tile, frame)
+            pieces = tiles(frame, self.imgsz, self.fixed_size or (TILE_SIZE, TILE_SIZE))
+            look = partial(self.on_one_core()._look_at_tile, frame)
             parts = zip(found, *ordered_map(look, pieces, self.threads), strict=True)
             found = Candidates(*map(np.concatenate, parts))
         return select(found, self.info, self.conf, self.iou)
 
     def map(self, images: Iterable[ImageSource | Frame], bgr: bool = False) -> Iterator[Detections]:
         """The faces in each image, lazily and in order, with one image on each core."""
-        return ordered_map(partial(self.on_one_core, bgr=bgr), images, self.threads)
+        return ordered_map(partial(self.on_one_core(), bgr=bgr), images, self.threads)
 
     def stream(
         self,
@@ -129,7 +130,7 @@ class Detector:
             return
         sources = [source] if isinstance(source, str | int | os.PathLike) else source
         # One photo's tiles can keep every core busy, and only one is then in memory.
-        detector, workers = (self, 1) if self.tile else (self.on_one_core, self.threads)
+        detector, workers = (self, 1) if self.tile else (self.on_one_core(), self.threads)
 
         def detect(frame: Frame | MediaError) -> tuple[Frame, Detections] | MediaError:
             try:
@@ -146,12 +147,15 @@ class Detector:
             else:
                 raise result
 
-    @property
-    def on_one_core(self) -> "Detector":
-        """A twin for worker threads: whole images in parallel scale better than one split up."""
+    def on_one_core(self, imgsz: int | None = None, conf: float | None = None) -> "Detector":
+        """A twin that shares this one's model and runs on its caller's thread, for workers.
+
+        Whole images in parallel scale better than one split up.
+        """
         twin = object.__new__(type(self))
-        vars(twin).update(vars(self), threads=1, _runtime=self._serial_runtime)
-        twin._settings = replace(self._settings, threads=1)
+        changes = {"imgsz": imgsz or self.imgsz, "conf": self.conf if conf is None else conf}
+        vars(twin).update(vars(self), **changes, threads=1, _runtime=self._serial_runtime)
+        twin._settings = replace(self._settings, imgsz=twin.imgsz, conf=twin.conf, threads=1)
         return twin
 
     @cached_property
@@ -168,7 +172,7 @@ class Detector:
     def _look_at_tile(self, photo: Frame, tile: Tile) -> Candidates:
         frame = ArrayFrame(tile.pixels)
         width, height = frame.width * tile.zoom, frame.height * tile.zoom
-        canvas = self._fixed_size or (self.info.padded(width), self.info.padded(height))
+        canvas = self.fixed_size or (self.info.padded(width), self.info.padded(height))
         placement = Placement((frame.width, frame.height), (width, height), canvas)
         return tile.to_photo(self._look(frame, placement), photo)
 

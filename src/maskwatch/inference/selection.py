@@ -19,11 +19,15 @@ def select(candidates: Candidates, info: ModelInfo, conf: float, iou: float) -> 
     eligible = (confidence >= conf) & (areas(xyxy) > 0)  # clipping empties a box in the padding
     if info.suppression == "across_classes":
         rivals = eligible.nonzero()[0]
-        kept = rivals[suppress(xyxy[rivals], confidence[rivals], iou)]
+        boxes = xyxy[rivals]
+        best, merged = suppress(boxes, confidence[rivals], iou)  # the mean is tighter, and steadier
+        kept = rivals[best]
+        boxes = np.minimum(merged, boxes.max(0, initial=0))  # rounding must not cross the border
     else:
         kept = np.empty(0, np.int64)
         for name in np.unique(class_id[eligible]):
             rivals = (eligible & (class_id == name)).nonzero()[0]
-            kept = np.append(kept, rivals[suppress(xyxy[rivals], confidence[rivals], iou)])
+            kept = np.append(kept, rivals[suppress(xyxy[rivals], confidence[rivals], iou)[0]])
         kept = kept[np.argsort(-confidence[kept], kind="stable")]
-    return Detections(xyxy[kept], confidence[kept], class_id[kept], scores[kept], info.names)
+        boxes = xyxy[kept]
+    return Detections(boxes, confidence[kept], class_id[kept], scores[kept], info.names)

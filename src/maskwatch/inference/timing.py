@@ -38,7 +38,7 @@ def time_detector(detector: Detector, seconds: float) -> Timing:
             durations.append(time.perf_counter() - start)
         return 1000 * statistics.median(durations)
 
-    one_thread, all_threads = latency(detector.on_one_core), latency(detector)
+    one_thread, all_threads = latency(detector.on_one_core()), latency(detector)
     start = time.perf_counter()
     count = sum(1 for _ in detector.map(frames()))
     return Timing(one_thread, all_threads, count / (time.perf_counter() - start))

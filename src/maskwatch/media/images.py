@@ -112,16 +112,21 @@ class ImageFrame(Frame):
             super().__init__(source, *self._turned(*image.size))
 
     def scaled(self, width: int, height: int) -> Pixels:
+        return resize(_as_array(self.decode(width, height)), width, height)
+
+    def decode(self, width: int, height: int) -> Image.Image:
+        """Upright and RGB, at whichever size from this one up is cheapest to make."""
         with _opened(self._content, self.source) as image:
             if image is not self._content:  # a draft would shrink the caller's own image
                 image.draft("RGB", self._turned(width, height))
+            image.load()
             image = _as_rgb(image)
             factor = max(image.size) // max(width, height) // _REDUCING_GAP
             if factor > 1:
                 image = image.reduce(factor)
             if self.orientation in _UPRIGHT_BY_ORIENTATION:
                 image = image.transpose(_UPRIGHT_BY_ORIENTATION[self.orientation])
-            return resize(_as_array(image), width, height)
+            return image
 
     def _turned(self, width: int, height: int) -> tuple[int, int]:
         return (height, width) if self.orientation in _SIDEWAYS else (width, height)

@@ -1,6 +1,5 @@
 """Run a detector over a data set once, then ask for any score."""
 
-import copy
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -74,8 +73,7 @@ def evaluate(
         align(dataset, detector.names)  # refuse now, not after the last image
         conf = detector.conf if detector.conf > floor else detector.info.conf
         by_class, workers = detector.info.suppression == "by_class", detector.threads
-        detector = copy.copy(detector.on_one_core)
-        detector.conf = min(detector.conf, floor)
+        detector = detector.on_one_core(conf=min(detector.conf, floor))
     detections = []
     for faces in ordered_map(detector, (sample.image for sample in dataset), workers):
         detections.append(faces)
