@@ -40,6 +40,7 @@ def test_three_bare_faces_and_a_masked_press_conference(run_cli, sample, tmp_pat
     [
         (["--headless"], "--headless needs a source"),
         (["missing.mp4", "--headless"], "missing.mp4: No such file"),
+        (["a.JPG", "--headless"], "for a photo, use `maskwatch detect`"),
         (["--host", "0.0.0.0"], "web.token: is required"),
         (["rtps://me:hunter2@127.0.0.1/a"], "source: must start with"),
     ],

@@ -12,6 +12,7 @@ from maskwatch.station.eyes import Eyes, Hints
 from maskwatch.station.motion import MotionGate, luma_of
 from maskwatch.station.regions import regions_of
 from maskwatch.station.settings import DetectorSettings
+from maskwatch.station.sightings import Sighting
 
 
 def video_frame(pixels, form="yuv420p"):
@@ -48,3 +49,14 @@ def test_a_face_in_the_part_that_moved_gets_the_box_that_a_full_look_gives(portr
     part, whole = (max(faces, key=lambda face: face.confidence) for faces in looks)
     assert part.box == pytest.approx(whole.box, abs=4 / 1280)
     assert (part.x * 1280, part.y * 1280) == pytest.approx((923, 317), abs=10)
+
+
+@pytest.mark.parametrize(
+    ("x", "y", "hides"),
+    [(0.5, 0.39, True), (0.5, 0.45, False), (0.58, 0.39, False), (0.5, 0.21, False)],
+)
+def test_only_a_head_just_below_hides_a_mouth(x, y, hides):
+    def head(x, y):
+        return Sighting((x - 0.04, y - 0.05, x + 0.04, y + 0.05), 0.9, (1, 0, 0), None)
+
+    assert head(x, y).hides_mouth_of(head(0.5, 0.3)) == hides

@@ -40,10 +40,13 @@ class Connection:
     def __init__(self, address: Address) -> None:
         self.address = address
         self.backlog = Backlog()
+        began = time.monotonic()
         try:
             self._container = self._open()
         except (av.FFmpegError, OSError) as error:
-            raise self._failure(error) from None  # PyAV's error holds the password
+            is_late = time.monotonic() - began >= OPEN_TIMEOUT  # RTSP calls this "invalid data"
+            # Not chained, since PyAV's error holds the password.
+            raise self._failure(TimeoutError() if is_late else error) from None
         if not self._container.streams.video:
             self._container.close()
             raise MediaError(f"{address}: has no video")

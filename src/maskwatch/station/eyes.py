@@ -49,9 +49,19 @@ class Eyes:
                 "station; use small or large"
             )
         self.conf = self.detector.conf
-        self._takes_any_size = self.detector.info.resize == "pad" and not self.detector._fixed_size
+        self._takes_any_size = self.detector.info.resize == "pad" and not self.detector.fixed_size
 
     def look(self, frame: Frame, hints: Hints) -> list[Sighting]:
+        sightings = self._sightings(frame, hints)
+        heads = [sighting for sighting in sightings if sighting.confidence >= self.conf]
+        for sighting in sightings:
+            # Eyes above somebody else's hair look like a bare face.
+            looks_bare = sighting.weight and sighting.shares[1] < 0.5
+            if looks_bare and any(head.hides_mouth_of(sighting) for head in heads):
+                sighting.weight = 0.0
+        return sightings
+
+    def _sightings(self, frame: Frame, hints: Hints) -> list[Sighting]:
         scale = self.detector.imgsz / max(frame.width, frame.height)
         faces = self._first_look(frame, hints, scale)
         found = [Sighting.of(face, self.detector.names, frame, hints.luma) for face in faces]
@@ -132,9 +142,7 @@ class Eyes:
         return None
 
     def _tuned(self, imgsz: int, share_of_conf: float) -> Detector:
-        twin = self.detector.on_one_core
-        twin.imgsz, twin.conf = imgsz, share_of_conf * self.conf
-        return twin
+        return self.detector.on_one_core(imgsz, share_of_conf * self.conf)
 
 
 def _placed(faces: Detections, left: float, top: float, zoom: float) -> Detections:

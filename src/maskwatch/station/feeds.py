@@ -4,7 +4,7 @@ from pathlib import Path
 
 from maskwatch.errors import MediaError
 from maskwatch.media.frames import Frame
-from maskwatch.media.images import ArrayFrame
+from maskwatch.media.images import IMAGE_SUFFIXES, ArrayFrame
 from maskwatch.media.live import is_live
 from maskwatch.media.live_address import Address
 from maskwatch.media.live_connection import ready
@@ -23,6 +23,10 @@ class FileFeed(Feed):
     def __init__(self, path: str, paced: bool) -> None:
         super().__init__(path)
         self.is_recording = True
+        if Path(path).suffix.lower() in IMAGE_SUFFIXES - {".gif"}:
+            raise MediaError(
+                f"{path}: a station watches video; for a photo, use `maskwatch detect`"
+            )
         self._reader = VideoReader(path, threads=1)  # now, so that a wrong path stops the start
         self._paced = paced
 

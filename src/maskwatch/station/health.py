@@ -58,7 +58,7 @@ def health_of(station: Station) -> Health:
     recorder = station.recorder
     database = DatabaseHealth(recorder.problem, len(recorder.unsaved), recorder.dropped)
     needed = [outlet for outlet in station.outlets if not outlet.is_optional]
-    problems = [f"{c.name}: {c.problem}" for c in cameras if c.problem]
+    problems = [_named(c.name, p) for c in cameras if (p := c.problem)]
     problems += [f"{outlet.name}: {outlet.problem}" for outlet in needed if outlet.problem]
     problems += [f"events are not being saved: {database.problem}"] if database.problem else []
     outlets = [_outlet_health(outlet) for outlet in station.outlets]
@@ -92,3 +92,8 @@ def camera_health(camera: Camera) -> CameraHealth:
 def _outlet_health(outlet: Outlet) -> OutletHealth:
     counts = (len(outlet.waiting), outlet.delivered, outlet.retries, outlet.dropped)
     return OutletHealth(outlet.name, outlet.problem, *counts)
+
+
+def _named(camera: str, problem: str) -> str:
+    """A problem starts with its source, after which a camera may be named already."""
+    return problem if problem.split("://")[-1].startswith(f"{camera}: ") else f"{camera}: {problem}"

@@ -65,6 +65,13 @@ class Sighting:
         apart = math.hypot(self.x - other.x, self.y - other.y)
         return apart < 0.45 * larger and larger < 3 * smaller
 
+    def hides_mouth_of(self, other: "Sighting") -> bool:
+        """Whether this head, hair included, is in front of where the other's mask would be."""
+        x1, y1, x2, _ = self.box
+        mouth = other.y + 0.25 * other.size
+        is_in_front = self.y > other.y + 0.6 * other.size
+        return is_in_front and x1 < other.x < x2 and mouth > y1 - 0.25 * self.size
+
     def weigh(self, pixels: float) -> None:
         """Settle how far to believe it, given the detail that the network had."""
         weight = ramp(self.confidence, DOUBTFUL, CLEAR) * ramp(pixels, ILLEGIBLE, LEGIBLE)
