@@ -4,10 +4,13 @@ import io
 import re
 import signal
 import sys
+import warnings
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import TextIO
+
+from PIL import Image
 
 from maskwatch.batch import records
 from maskwatch.batch.destination import Destination
@@ -17,6 +20,7 @@ from maskwatch.cli.console import print_error, progress_bar
 from maskwatch.errors import MediaError, SettingsError
 from maskwatch.inference.detector import Detector
 from maskwatch.media.draw import check_font
+from maskwatch.media.frames import MAX_PIXELS
 from maskwatch.media.live import is_live
 from maskwatch.media.live_address import Address
 from maskwatch.media.sources import find_sources, is_video
@@ -82,6 +86,9 @@ class DetectJob:
 
     def run(self, every: int) -> int:
         """The exit status: 1 if any source failed, 128 and the signal's number if interrupted."""
+        # Our own limit and errors say all that a user needs, in one line for each file.
+        Image.MAX_IMAGE_PIXELS = MAX_PIXELS
+        warnings.filterwarnings("ignore", module="PIL")
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, self._stop)
         found = self._detector.stream(self._camera or self._files, every, self._fail)
