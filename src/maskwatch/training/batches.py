@@ -22,6 +22,9 @@ BOXES_A_PHOTO, BOXES_A_CROP = 384, 192
 # A photo may be stored this much smaller than the largest scale that it is commonly drawn at.
 STORED_SHARE = 0.75
 
+# A CPU colours about this many pixels at a time, so that the steps between stay in its cache.
+PIXELS_IN_CACHE = 1 << 18
+
 
 class Batch(NamedTuple):
     images: Tensor
@@ -75,7 +78,7 @@ class Batches:
         labels, crop, how = self.labels, self.recipe.crop, self.recipe.augmentation
         layout = lay_out(labels, photos, dice, crop, self.info, how)
         pixels = self.photos.read(photos, layout.tile, layout.to_photo(labels.size[photos]), crop)
-        images = recolour(pixels.to(dice.device).float(), dice, self.grain, how.colour)
+        images = self._colour(pixels.to(dice.device), dice)
 
         if self.hardware.fixed_shapes:
             targets = place_boxes(labels, layout, self.deepest, how)
@@ -84,5 +87,17 @@ class Batches:
             depth = int(labels.boxes[photos].max().clamp(1, self.deepest))
             targets = place_boxes(labels, layout, depth, how)
             rows = max(int((targets.is_object | targets.is_ignored).sum(1).max()), 1)
-        images = images.to(self.hardware.precision, memory_format=torch.channels_last)
         return images, pack(targets, rows)
+
+    def _colour(self, pixels: Tensor, dice: Tensor) -> Tensor:
+        hardware, strength = self.hardware, self.recipe.augmentation.colour
+        images = torch.empty_like(
+            pixels, dtype=hardware.precision, memory_format=torch.channels_last
+        )
+        together = (
+            len(pixels) if hardware.fixed_shapes else -(-PIXELS_IN_CACHE // self.recipe.crop**2)
+        )
+        for first in range(0, len(pixels), together):
+            part = slice(first, first + together)
+            images[part] = recolour(pixels[part].float(), dice[:, part], self.grain, strength)
+        return images

@@ -13,7 +13,7 @@ from torch import Tensor
 
 from maskwatch.datasets.dataset import Sample
 from maskwatch.inference.placement import PADDING
-from maskwatch.media.images import open_image
+from maskwatch.media.images import ImageFrame
 from maskwatch.parallel import ordered_map
 
 BYTES_A_PIXEL = 4
@@ -31,7 +31,9 @@ def stored_size(sample: Sample, long_side: float) -> tuple[int, int]:
 
 
 def decode(sample: Sample, long_side: float) -> Image.Image:
-    return Image.fromarray(open_image(sample.image).scaled(*stored_size(sample, long_side)))
+    size = stored_size(sample, long_side)
+    photo = ImageFrame(sample.image, str(sample.image)).decode(*size)
+    return photo if photo.size == size else photo.resize(size, BILINEAR)
 
 
 class PhotoCache:
