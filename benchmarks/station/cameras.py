@@ -3,6 +3,7 @@
 python -m benchmarks.station.cameras [--moving 8 --still 8]
 """
 
+import os
 import statistics
 import tempfile
 import time
@@ -12,7 +13,7 @@ import typer
 
 from benchmarks.measure import Bars
 from benchmarks.station.clips import HD, Walk, astronaut, scenes, write_clip
-from benchmarks.station.rig import RtspServer, Watch, cpu_seconds, eventually
+from benchmarks.station.rig import RtspServer, Watch, eventually, idle_seconds
 
 RATE = 15
 LOOP = 8
@@ -32,19 +33,25 @@ def make_clips(folder: Path, kilobits: int) -> tuple[Path, Path]:
     return tuple(clips)
 
 
-def measure(clips: list[Path], seconds: float, folder: Path) -> list[dict[str, float]]:
+def measure(
+    clips: list[Path], seconds: float, stagger: float, folder: Path
+) -> list[dict[str, float]]:
     with RtspServer(folder) as server:
         for number, clip in enumerate(clips):
             server.publish(clip, f"open{number}")
+            time.sleep(stagger / len(clips))
         urls = [server.url(f"open{number}") for number in range(len(clips))]
         with Watch(folder / "events.db", *urls) as watch:
             eventually(lambda: all(c["frames_examined"] > 5 for c in watch.health()["cameras"]))
-            samples, began, spent = [watch.health()["cameras"]], time.time(), cpu_seconds(watch)
-            while time.time() - began < seconds:
+            meters = (time.time, watch.cpu_seconds, server.cpu_seconds, idle_seconds)
+            samples, before = [watch.health()["cameras"]], [meter() for meter in meters]
+            while time.time() - before[0] < seconds:
                 time.sleep(0.5)
                 samples.append(watch.health()["cameras"])
-            seconds, spent = time.time() - began, cpu_seconds(watch) - spent
-    print(f"the station used {spent / seconds:.2f} cores")
+            seconds, *spent = (meter() - start for meter, start in zip(meters, before, strict=True))
+    cores = [each / seconds for each in spent]
+    report = "cores: station {:.2f}, server and feeders {:.2f}, idle {:.2f}, other programs {:.2f}"
+    print(report.format(*cores, os.cpu_count() - sum(cores)))
     return [
         {
             "examined": (last["frames_examined"] - first["frames_examined"]) / (RATE * seconds),
@@ -60,12 +67,16 @@ def main(
     still: int = 0,
     seconds: float = 12,
     kilobits: int = 2000,
+    stagger: float = 2,
     clips: Path | None = None,
 ) -> None:
-    """Shares are of the frames sent. --clips is a folder in which to keep the clips."""
+    """Shares are of the frames sent. --clips is a folder in which to keep the clips.
+
+    Cameras start over --stagger seconds; at 0, all their costly key frames coincide.
+    """
     with tempfile.TemporaryDirectory() as folder:
         busy, empty = make_clips(clips or Path(folder), kilobits)
-        cameras = measure([busy] * moving + [empty] * still, seconds, Path(folder))
+        cameras = measure([busy] * moving + [empty] * still, seconds, stagger, Path(folder))
     examined = [100 * camera["examined"] for camera in cameras]
     bars = Bars()
     if moving <= 8:

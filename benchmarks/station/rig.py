@@ -54,6 +54,11 @@ class Processes:
         self._started.append(subprocess.Popen([*map(str, command)], **streams | options))
         return self._started[-1]
 
+    def cpu_seconds(self) -> float:
+        stats = (Path(f"/proc/{process.pid}/stat").read_text() for process in self._started)
+        ticks = sum(int(n) for stat in stats for n in stat.rpartition(")")[2].split()[11:13])
+        return ticks / os.sysconf("SC_CLK_TCK")
+
     def stop(self) -> None:
         while self._started:
             end(self._started.pop())
@@ -159,9 +164,8 @@ class Watch(Processes):
             self.log.extend(lines)
 
 
-def cpu_seconds(watch: Watch) -> float:
-    fields = Path(f"/proc/{watch.process.pid}/stat").read_text().rpartition(")")[2].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+def idle_seconds() -> float:
+    return int(Path("/proc/stat").read_text().split()[4]) / os.sysconf("SC_CLK_TCK")
 
 
 def usage(watch: Watch) -> tuple[float, int, int]:

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from benchmarks.station import clips
 from benchmarks.station.rig import eventually
@@ -54,6 +55,19 @@ def test_a_person_standing_still_stays_tracked_while_the_network_rests(tmp_path)
     assert [(e.kind, e.track) for e in events] == [("reminder", 1), ("passage", 1)]
     assert events[1].time == pytest.approx(8, abs=0.1)
     assert station.cameras[0].tally.network_runs < 30
+
+
+def test_a_poster_that_people_keep_passing_is_reminded_once(tmp_path):
+    poster = clips.Walk(clips.astronaut(), 0, 20, (240, 130, 70), (240, 130, 70))
+    coat = Image.new("RGBA", (8, 8), (40, 50, 90, 255))
+    places = [(-120, 130, 120), (240, 130, 120), (240, 130, 120), (600, 130, 120)]
+    passes = [
+        clips.Walk(coat, start + offset, seconds, *places[leg : leg + 2])
+        for start in (2, 8, 14)
+        for leg, (offset, seconds) in enumerate([(0, 0.8), (0.8, 3.2), (4, 1.2)])
+    ]
+    _, events = watch(clip_of(tmp_path, [poster, *passes], 20, rate=10), tmp_path)
+    assert [event.kind for event in events] == ["reminder", "passage"]
 
 
 def test_a_face_under_the_least_size_is_counted_but_not_judged(door_clip, tmp_path):

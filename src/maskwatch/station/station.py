@@ -57,7 +57,8 @@ class Station:
         self.store = Store(database)
         self.recorder = Recorder(self.store, settings.storage.retention_days, self.is_replay)
         self.recorder.listeners += [outlet.offer for outlet in self.outlets]
-        self.workers = settings.detector.threads or usable_cores()
+        # Spare workers keep the cores busy while others wait for the interpreter's lock.
+        self.workers = settings.detector.threads or 2 * usable_cores()
         self.is_done = threading.Event()
         """Set once every source has ended."""
         self._pool = Pool(min(self.workers, len(self.cameras)))

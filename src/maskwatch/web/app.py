@@ -20,7 +20,7 @@ def create_app(station: Station) -> FastAPI:
     # FastAPI's own documentation pages load their scripts from a CDN.
     app = FastAPI(title="maskwatch", version=__version__, docs_url=None, redoc_url=None)
     app.state.station = station
-    app.state.uploads = asyncio.Semaphore(station.workers + 1)
+    app.state.uploads = asyncio.Semaphore(station.workers)
     app.state.broadcast = status.Broadcast()
     station.recorder.listeners.insert(0, app.state.broadcast)
 
