@@ -169,8 +169,8 @@ def idle_seconds() -> float:
 
 
 def usage(watch: Watch) -> tuple[float, int, int]:
-    """Resident megabytes, threads and open files."""
+    """Megabytes, threads and open files. Libraries' pages come and go, so they are left out."""
     process = Path(f"/proc/{watch.process.pid}")
-    pages = int((process / "statm").read_text().split()[1])
+    _, resident, from_files, *_ = map(int, (process / "statm").read_text().split())
     threads, files = (len(list((process / name).iterdir())) for name in ("task", "fd"))
-    return pages * os.sysconf("SC_PAGE_SIZE") / 1e6, threads, files
+    return (resident - from_files) * os.sysconf("SC_PAGE_SIZE") / 1e6, threads, files
