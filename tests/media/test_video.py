@@ -1,6 +1,7 @@
 import av
 import numpy as np
 import pytest
+from PIL import Image
 
 from maskwatch.errors import MediaError
 from maskwatch.media.video import VideoReader
@@ -60,6 +61,7 @@ def test_odd_and_variable_rates_keep_their_timestamps(picture, tmp_path, times):
         ("a.mkv", "libopus"),
         ("a.ts", "aac"),
         ("a.ts", "ac3"),
+        ("a.mkv", "mp3"),
     ],
 )
 def test_sound_is_kept_as_aac(picture, tmp_path, name, codec):
@@ -96,6 +98,15 @@ def test_a_truncated_video_gives_its_frames_and_then_an_error(tmp_path, name):
     ):
         seen.extend(video)
     assert 5 < len(seen) < 25
+
+
+def test_a_truncated_gif_is_noticed(picture, tmp_path):
+    path, frames = tmp_path / "a.gif", [Image.fromarray(np.roll(picture, n, 1)) for n in range(4)]
+    frames[0].save(path, save_all=True, append_images=frames[1:])
+    assert len(frames_of(path)) == 4
+    path.write_bytes(path.read_bytes()[:-9000])
+    with pytest.raises(MediaError, match="cut short"):
+        frames_of(path)
 
 
 @pytest.mark.parametrize(("content", "message"), [(b"", "empty"), (b"text" * 99, "not a photo or")])

@@ -1,7 +1,8 @@
 """Saving what a detector found, on every core."""
 
-from collections.abc import Generator, Iterable
+from collections.abc import Generator, Iterable, Iterator
 from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, cast
 
@@ -30,6 +31,10 @@ class Result(NamedTuple):
     annotated: Path | None = None
 
 
+_Prepared = tuple[Result, Pixels | None]
+"""A video's annotated pixels come with its result, to be encoded in order."""
+
+
 @dataclass(frozen=True)
 class Saver:
     destination: Destination
@@ -44,20 +49,28 @@ class Saver:
         self, found: Iterable[tuple[Frame, Detections]], threads: int, on_error: ErrorHandler
     ) -> Generator[Result, None, None]:
         """Write as `found` is read. Closing the generator leaves a playable video."""
-        writer: VideoWriter | None = None
-        recording, complete = None, False
-        try:
+
+        def prepared() -> Iterator[_Prepared]:
             for step in ordered_map(self._save_frame, found, 1 if self.live_name else threads):
                 if isinstance(step, MediaError):
                     on_error(step)
-                    continue
-                result, pixels = step
-                if writer and result.frame.source != recording:
-                    writer.close()
-                    writer = None
+                else:
+                    yield step
+
+        for _, steps in groupby(prepared(), lambda step: step[0].frame.source):
+            try:
+                yield from self._record(steps, threads)
+            except MediaError as error:
+                on_error(error)
+
+    def _record(self, steps: Iterable[_Prepared], threads: int) -> Iterator[Result]:
+        """One source's results, with its video encoded on the way if it has one."""
+        writer, complete = None, False
+        try:
+            for result, pixels in steps:
                 if pixels is not None:
                     frame = cast("VideoFrame", result.frame)
-                    writer, recording = writer or self._start_video(frame, threads), frame.source
+                    writer = writer or self._start_video(frame, threads)
                     writer.write(pixels, frame)
                     result = result._replace(annotated=writer.path)
                 yield result
@@ -66,10 +79,7 @@ class Saver:
             if writer:
                 writer.close(complete)
 
-    def _save_frame(
-        self, found: tuple[Frame, Detections]
-    ) -> tuple[Result, Pixels | None] | MediaError:
-        """A video's annotated pixels are handed back, to be encoded in order."""
+    def _save_frame(self, found: tuple[Frame, Detections]) -> _Prepared | MediaError:
         frame, faces = found
         folder, is_photo = self.destination.folder, isinstance(frame, ImageFrame)
         stem = self._stem(frame) if is_photo else Path(f"{self._stem(frame)}_{frame.index:06}")

@@ -76,6 +76,13 @@ def open_container(path: str | os.PathLike[str]) -> InputContainer:
         raise MediaError(f"{path}: {cause(error)}") from error
 
 
+def _ends_as_gif(path: str) -> bool:
+    """A GIF declares no length: only its closing byte shows that it is whole."""
+    with Path(path).open("rb") as file:
+        file.seek(max(0, file.seek(0, os.SEEK_END) - 64))  # some writers pad the end
+        return b"\0;" in file.read()
+
+
 class VideoReader:
     """Iterates every frame of a file, with its own timestamp.
 
@@ -141,6 +148,8 @@ class VideoReader:
             raise MediaError(f"{self.source}: no frame could be decoded")
         if reached and reached < self.duration - self.start - _DURATION_SLACK:
             raise MediaError(f"{self.source}: cut short at {reached:.1f} of {self.duration:.1f} s")
+        if self._container.format.name == "gif" and not _ends_as_gif(self.source):
+            raise MediaError(f"{self.source}: cut short at {time:.1f} s")
         if damaged:
             raise MediaError(f"{self.source}: some frames are damaged or missing")
 

@@ -1,6 +1,7 @@
 """Writing H.264 in MP4, as browsers play it, with a source file's timing and sound."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from fractions import Fraction
 from pathlib import Path
 
@@ -15,7 +16,6 @@ from maskwatch.media.video import VideoFrame, open_container
 
 TIME_BASE = Fraction(1, 90_000)
 X264 = {"preset": "superfast", "crf": "22"}  # the next slower preset doubles the time
-BROWSER_AUDIO = ("aac", "mp3", "mp3float")
 
 
 class VideoWriter:
@@ -64,32 +64,33 @@ class VideoWriter:
         picture.pts, picture.time_base = self._last_stamp, TIME_BASE
         shown = frame.av_frame.duration * (frame.av_frame.time_base or 0)
         self._durations[picture.pts] = round(shown / TIME_BASE)
-        self._encode(picture, frame.time + float(shown))
+        with self._named_errors():
+            self._encode(picture, frame.time + float(shown))
 
     def close(self, complete: bool = True) -> None:
         """Finish the file. One that stops early keeps only the sound of the frames that it has."""
-        try:
-            with self._output:
-                self._encode(None, float("inf") if complete else 0)
-                if self._sound:
-                    self._output.mux(self._sound.flush())
-        finally:
-            if self._input:
-                self._input.close()
+        with self._named_errors(), self._input or nullcontext(), self._output:
+            self._encode(None, float("inf") if complete else 0)
+            if self._sound:
+                self._output.mux(self._sound.flush())
 
     def _encode(self, picture: av.VideoFrame | None, sound_until: float) -> None:
+        for packet in self._stream.encode(picture):
+            packet.duration = self._durations.pop(packet.pts, 0)
+            self._output.mux(packet)
+        for sound in self._sound.until(sound_until) if self._sound else ():
+            self._output.mux(sound)
+
+    @contextmanager
+    def _named_errors(self) -> Iterator[None]:
         try:
-            for packet in self._stream.encode(picture):
-                packet.duration = self._durations.pop(packet.pts, 0)
-                self._output.mux(packet)
-            for sound in self._sound.until(sound_until) if self._sound else ():
-                self._output.mux(sound)
+            yield
         except av.FFmpegError as error:
             raise MediaError(f"{self.path}: cannot write the video ({cause(error)})") from error
 
 
 class _Sound:
-    """A file's main audio track: copied if browsers play it, otherwise turned into AAC."""
+    """A file's main audio track as AAC, which every browser plays; copied if it is that already."""
 
     def __init__(self, source: InputContainer, output: OutputContainer) -> None:
         self._start = Fraction(source.start_time or 0, av.time_base)
@@ -100,7 +101,7 @@ class _Sound:
         if track is None or not track.sample_rate:
             return
         self._packets = source.demux(track)
-        self._copied = track.codec_context.name in BROWSER_AUDIO
+        self._copied = track.codec_context.name == "aac"
         if self._copied:
             self._stream = output.add_stream_from_template(track)
         else:
