@@ -72,14 +72,14 @@ FINETUNE = replace(
     SCRATCH, fresh=False, epochs=10, rate=2e-4, warmup_steps=10, fixed_norms=True, validate_every=2
 )
 
-# Small crops buy a CPU more steps. A second stage on larger ones teaches context and close-ups.
+# Small crops buy a CPU more steps. Later stages on larger ones teach context and close-ups.
 BUNDLED_1 = replace(
     SCRATCH,
     classes=(BARE, MASKED),
     anchors="published",
     crop=160,
     epochs=None,
-    steps=3000,
+    steps=1010,
     augmentation=replace(SCRATCH.augmentation, rotate=0.1, colour=0.6),
     group_weights={"mafa": 3, "wider": 1.3, "smart": 0.5, "ilc": 0.5, "aditya": 0.7, "neg": 0.4},
     rate=1.5e-3,
@@ -89,7 +89,32 @@ BUNDLED_1 = replace(
     held_back=0.04,
     validate_every=2,
 )
-BUNDLED_2 = replace(BUNDLED_1, fresh=False, crop=256, steps=1000, rate=1e-3, schedule="linear")
+BUNDLED_2 = BUNDLED_1.changed(
+    {
+        "fresh": False,
+        "crop": 256,
+        "steps": 938,
+        "rate": 1e-3,
+        "schedule": "linear",
+        "warmup_steps": 10,
+        "averaging": 0.02,
+        "augmentation.scale": (0.7, 1.6),
+    }
+)
+BUNDLED_3 = BUNDLED_2.changed(
+    {
+        "crop": 352,
+        "steps": 216,
+        "rate": 2.5e-4,
+        "frozen": (*BUNDLED_1.frozen, "body.backbone.2"),
+        "augmentation.mosaic": 0.4,
+        "augmentation.refit": 0.15,
+    }
+)
+# The paper's 100 epochs at 416, from the bundled weights, with nothing frozen.
+FULL = BUNDLED_2.changed(
+    {"crop": IMGSZ, "batch": 32, "epochs": 100, "warmup_steps": 200, "frozen_share": 0}
+)
 
 
 def create(blueprint: Blueprint) -> Model:
@@ -154,5 +179,7 @@ FAMILY = Family(
         "paper-baseline": replace(PAPER, box_loss="original", anchors="kmeans"),
         "bundled-1": BUNDLED_1,
         "bundled-2": BUNDLED_2,
+        "bundled-3": BUNDLED_3,
+        "full": FULL,
     },
 )
