@@ -102,7 +102,7 @@ def test_a_truncated_video_gives_its_frames_and_then_an_error(tmp_path, name):
 
 def test_a_truncated_gif_is_noticed(picture, tmp_path):
     path, frames = tmp_path / "a.gif", [Image.fromarray(np.roll(picture, n, 1)) for n in range(4)]
-    frames[0].save(path, save_all=True, append_images=frames[1:])
+    frames[0].save(path, save_all=True, append_images=frames[1:], duration=100)
     assert len(frames_of(path)) == 4
     path.write_bytes(path.read_bytes()[:-9000])
     with pytest.raises(MediaError, match="cut short"):
