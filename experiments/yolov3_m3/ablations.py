@@ -3,7 +3,6 @@
 from matplotlib.figure import Figure
 
 from experiments.tables import number, percent, write_figure, write_table
-from experiments.yolov3_m3.scores import scores_of
 from experiments.yolov3_m3.study import Study, main
 
 LINES = {
@@ -25,9 +24,8 @@ def run(study: Study) -> None:
             epochs, values = ([row[column] for row in history] for column in ("epoch", key))
             axes.plot(epochs, values, ".-", label=title if history else f"{title} (not run)")
         first, last = (history[0], history[-1]) if history else ({}, {})
-        test = scores_of(study, study.model(variant))
         losses = [number(row.get("train_loss"), 2) for row in (first, last)]
-        shares = [first.get("map50"), last.get("map50"), test.get("map50"), test.get("map75")]
+        shares = [first.get("map50"), last.get("map50"), last.get("map75")]
         rows.append([title, *losses, *map(percent, shares)])
     for key, axes in panels.items():
         axes.set(title=PANELS[key], xlabel="epoch")
@@ -37,11 +35,10 @@ def run(study: Study) -> None:
     write_table(
         study.folder("figures-10-11.md"),
         "Figures 10 and 11: box loss and anchor method",
-        ["Run", "First loss", "Last loss", "First mAP50", "Last mAP50", "Test mAP50", "Test mAP75"],
+        ["Run", "First loss", "Last loss", "First mAP50", "Last mAP50", "Last mAP75"],
         rows,
-        f"{study.describe()} First and last mAP50 are on up to {study.recipe.validation_photos} "
-        f"held-back photos; the test set has {len(study.test):,}. The paper finds each row better "
-        "than the one above.",
+        f"{study.describe()} Scores are on up to {study.recipe.validation_photos} held-back "
+        "photos. The paper finds each row better than the one above.",
     )
 
 

@@ -51,7 +51,8 @@ def run(study: Study) -> None:
         [_row(name, result) for name, result in results.items()],
         f"The paper's figures are in brackets. Speeds are for one 416x416 photo at a time on every "
         f"core; SSD scales it to 300 and SSDLite to 320. Accuracy is on {len(study.test):,} test "
-        f"photos. Bundled models have their own recipes. The others: {study.describe()}",
+        "photos. Bundled models have their own recipes, and `small` and `large` are scored at 640. "
+        f"The others: {study.describe()}",
     )
     write_figure(study.folder("figure-14.png"), _bars(study, results))
 

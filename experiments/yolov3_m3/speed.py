@@ -12,6 +12,7 @@ from benchmarks.measure import Bars, interleaved
 from experiments.runs import remembered
 from experiments.yolov3_m3.study import Study, main
 from maskwatch import Detector
+from maskwatch.arrays import Pixels
 from maskwatch.export.onnx import export_onnx
 from maskwatch.inference.modelfile import bundled_names
 from maskwatch.media.images import PORTRAIT, open_image
@@ -24,7 +25,7 @@ from maskwatch.training.recipes.yolov3 import IMGSZ, MODELS, create
 ROUNDS = 7
 
 
-def photo() -> np.ndarray:
+def photo() -> Pixels:
     """Square, so that no model gains from a smaller input."""
     return open_image(PORTRAIT).scaled(IMGSZ, IMGSZ)
 

@@ -15,15 +15,16 @@ from maskwatch.datasets import Dataset, load_dataset
 from maskwatch.errors import MaskwatchError
 from maskwatch.inference.modelfile import RUN_MODEL
 from maskwatch.training.recipe import Recipe
-from maskwatch.training.recipes.yolov3 import PAPER
+from maskwatch.training.recipes.yolov3 import IMGSZ, PAPER
 from maskwatch.training.records import METRICS
 
 SCHEDULES = {
     "paper": PAPER,
-    # A few minutes of one core for each MobileNetV3 run.
+    # About two minutes of one core for each MobileNetV3 run.
     "short": PAPER.changed(
         {
-            "epochs": 4,
+            "epochs": 3,
+            "imgsz": 224,
             "crop": 128,
             "batch": 16,
             "rate": 2e-3,
@@ -32,7 +33,7 @@ SCHEDULES = {
             "averaging": 0.05,
             "augmentation.on_face": 0.95,
             "augmentation.refit": 0.3,
-            "validation_photos": 100,
+            "validation_photos": 400,
         }
     ),
 }
@@ -102,8 +103,9 @@ class Study:
         recipe = self.recipe
         return (
             f"Schedule `{self.schedule}`: {recipe.epochs:g} epochs of {recipe.crop}-pixel crops, "
-            f"batch {recipe.batch}, Adam at {recipe.rate:g}, a pretrained backbone frozen for the "
-            f"first half, one seed. Data: {len(self.training):,} training photos, split 9:1."
+            f"scored at {recipe.imgsz or IMGSZ}, batch {recipe.batch}, Adam at {recipe.rate:g}, a "
+            "pretrained backbone frozen for the first half, one seed. "
+            f"Data: {len(self.training):,} training photos, split 9:1."
         )
 
 

@@ -4,8 +4,10 @@ from math import log
 import pytest
 import torch
 
+from maskwatch import Detector
 from maskwatch.nets import yolov3
 from maskwatch.nets.heads import AnchorHead, Level
+from maskwatch.nets.weights import load_weights
 
 ANCHORS = [(size, size + 1) for size in range(10, 100, 10)]
 
@@ -78,3 +80,11 @@ def test_equations_1_to_4_and_22(scale_xy, x, y):
         [16 * x - 30, 16 * y - 10, 16 * x + 30, 16 * y + 10], abs=1e-4
     )
     assert (objectness[best] * classes[best]).tolist() == pytest.approx([0.2, 0.72])
+
+
+def test_the_bundled_model_finds_the_bare_face_and_rebuilds_for_training(portrait):
+    (face,) = Detector("yolov3-m3")(portrait)
+    left, top, right, bottom = face.xyxy
+    assert face.label == "face"
+    assert ((left + right) / 2, (top + bottom) / 2) == pytest.approx((223, 117), abs=10)
+    assert count(load_weights("yolov3-m3").network) == count(build("mobilenetv3-large"))
