@@ -1,5 +1,7 @@
 """Geometry of boxes held as (N, 4) arrays of x1, y1, x2, y2."""
 
+from typing import cast
+
 import numpy as np
 
 from maskwatch.arrays import Floats, Indices
@@ -32,8 +34,7 @@ def intersections(a: Floats, b: Floats) -> Floats:
 def iou(a: Floats, b: Floats) -> Floats:
     """(len(a), len(b)) intersection over union."""
     common = intersections(a, b)
-    overlap: Floats = common / (areas(a)[:, None] + areas(b) - common + _TINY)
-    return overlap
+    return cast(Floats, common / (areas(a)[:, None] + areas(b) - common + _TINY))
 
 
 def suppress(
