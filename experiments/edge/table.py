@@ -14,6 +14,7 @@ from experiments.edge.half_faces import VERDICTS, WITNESS, sort_false_positives
 from experiments.runs import remembered
 from experiments.tables import NOT_RUN, number, write_table
 from maskwatch import Detector
+from maskwatch.cli import options
 from maskwatch.darknet.paper import STEPS
 from maskwatch.datasets import load_dataset
 from maskwatch.inference.modelfile import bundled_names
@@ -21,7 +22,7 @@ from maskwatch.metrics import SCORE_FLOOR, evaluate
 
 MODELS = (*STEPS, "small", "large")
 SETS = {"WIDER FACE val": "wider/WIDER_val", "FDDB": "fddb"}
-PAPER_THRESHOLD = 0.5
+IMGSZ, PAPER_THRESHOLD = 416, 0.5
 
 # mAP and F1. Two of the FDDB mAPs are not legible in our copy.
 PAPER = {
@@ -30,8 +31,8 @@ PAPER = {
 }
 
 
-def score(model: str, data: Path, out: Path) -> dict[str, Any]:
-    detector = Detector(model)
+def score(model: str, data: Path, out: Path, threads: int | None) -> dict[str, Any]:
+    detector = Detector(model, IMGSZ, threads=threads)
     evaluation = evaluate(detector, load_dataset(data))
     scores = asdict(evaluation.darknet(PAPER_THRESHOLD))
     scores["own_f1"] = evaluation.darknet(detector.conf).f1
@@ -53,19 +54,21 @@ def main(
     data: Annotated[Path, typer.Argument(help="The folder that holds wider/ and fddb/.")],
     out: Annotated[Path, typer.Argument(help="Where scores, tables and pictures go.")],
     only: Annotated[list[str] | None, typer.Option(help="Score just these models now.")] = None,
+    threads: options.Threads = None,
 ) -> None:
     results: dict[tuple[str, str], dict[str, Any]] = {}
     for title, folder in SETS.items():
         for model in MODELS:
             path = out / f"{model}-{Path(folder).name}.json"
             if path.exists() or model in (only or MODELS):
-                results[title, model] = remembered(path, partial(score, model, data / folder, out))
+                compute = partial(score, model, data / folder, out, threads)
+                results[title, model] = remembered(path, compute)
 
     trained = "; ".join(schedule(model) for model in STEPS if model in bundled_names())
     note = (
         f"Darknet's `detector map` rules over every labelled face: counts at a score of "
-        f"{PAPER_THRESHOLD}, mAP down to {SCORE_FLOOR}. The bundled int8 files at their own sizes: "
-        f"416, and 640 for small and large. From 3,485 photos of WIDER FACE train, {trained}."
+        f"{PAPER_THRESHOLD}, mAP down to {SCORE_FLOOR}. The bundled int8 files at {IMGSZ}: "
+        f"small and large keep the aspect, the rest stretch. From 3,485 photos of WIDER FACE train, {trained}."
     )
     counts, shares = ("tp", "fp", "fn"), ("mean_iou", "precision", "recall", "f1", "own_f1", "map")
     columns = ["Model", "TP", "FP", "FN", "Avg. IoU", "Precision", "Recall", "F1"]

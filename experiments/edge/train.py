@@ -22,7 +22,7 @@ CROWD = 10
 FIRST = SCRATCH.changed(
     {
         "crop": 128,
-        "steps": 4000,
+        "steps": 1254,
         "rate": 1e-2,
         "schedule": "constant",
         "group_weights": {"crowd": 3},
@@ -41,17 +41,20 @@ def frozen(layers: tuple[int, ...]) -> dict[str, Any]:
     return {"frozen": [f"body.layers.{layer}" for layer in layers], "frozen_share": 1}
 
 
-# The first two convolutions cost 40% of a step, and settle early.
-SECOND = {"crop": 192, "schedule": "linear", "warmup_steps": 20} | frozen(TRUNK[:2])
-HEADS = SECOND | frozen(TRUNK) | {"rate": 2e-3, "averaging": 0.03}
+# The first convolution costs a fifth of a step, and settles early.
+SECOND = {"crop": 160, "schedule": "linear", "warmup_steps": 20} | frozen(TRUNK[:1])
+HEADS = SECOND | frozen(TRUNK) | {"crop": 192, "rate": 2e-3, "averaging": 0.03}
 
 STAGES: dict[str, tuple[str, dict[str, Any]]] = {
     "trunk": ("2m-yolo", {}),
-    "2m-yolo": ("2m-yolo", SECOND | {"steps": 3000, "rate": 8e-3, "seed": 0}),
-    "5m-yolo": ("5m-yolo", HEADS | {"steps": 600}),
-    "10m-yolo": ("10m-yolo", HEADS | {"steps": 400}),
+    "2m-yolo": ("2m-yolo", SECOND | {"steps": 3639, "rate": 8e-3}),
+    "5m-yolo": ("5m-yolo", HEADS | {"steps": 329}),
+    "10m-yolo": ("10m-yolo", HEADS | {"steps": 180}),
     # Orthogonalising its 1024 x 4608 matrix would take twice as long as the rest of a step.
-    "33m-yolo": ("33m-yolo", HEADS | {"steps": 400, "optimiser": "adamw", "rate": 5e-4}),
+    "33m-yolo": (
+        "33m-yolo",
+        HEADS | {"steps": 292, "crop": 160, "optimiser": "adamw", "rate": 1e-3},
+    ),
 }
 
 

@@ -35,7 +35,6 @@ def carry_weights(old: Cfg, weights: Weights, new: Cfg, sources: Mapping[int, in
             continue
         filters[index], now[index] = _fresh(new, index, random), [None] * layer.filters
         if (source := sources.get(index)) is None:
-            _pass_through(filters[index].kernel)
             continue
         columns = _matches(was[source - 1], now[index - 1])
         if is_depthwise(old, source):
@@ -93,13 +92,6 @@ def _fresh(cfg: Cfg, index: int, random: np.random.Generator) -> Filters:
     rows = [1, 0, 1 - NORM_EPSILON] if cfg.convolutions[index].batch_normalize else []
     norm = np.outer(rows, np.ones(shape[0])).astype(np.float32)
     return Filters(np.zeros(shape[0], np.float32), norm, kernel)
-
-
-def _pass_through(kernel: Floats) -> None:
-    """Make an inserted layer's first filters copy their input, so that it disturbs little."""
-    channels, middle = np.arange(min(kernel.shape[:2])), kernel.shape[-1] // 2
-    kernel[channels] = 0
-    kernel[channels, channels, middle, middle] = 1
 
 
 def _copy(old: Filters, new: Filters, rows: Indices, columns: Indices) -> None:
