@@ -20,7 +20,8 @@ def read(**changes):
 
 
 def test_format_1_opens_whole():
-    assert json.loads(read().to_metadata()["maskwatch"]) == json.loads(FORMAT_1)
+    again = json.loads(read().to_metadata()["maskwatch"])
+    assert again == json.loads(FORMAT_1) | {"exact_scaling": False}
 
 
 @pytest.mark.parametrize(

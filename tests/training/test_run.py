@@ -46,13 +46,13 @@ class Interrupt(Observer):
 
 @pytest.mark.parametrize("optimiser", ["muon", "sgd"])
 def test_a_resumed_run_ends_exactly_as_an_unbroken_one(optimiser, start, tmp_path, monkeypatch):
-    monkeypatch.setattr(pickle, "Unpickler", None)
-    monkeypatch.setattr(torch, "load", None)
     whole, broken, changes = tmp_path / "whole", tmp_path / "broken", {"optimiser": optimiser}
     start(whole, changes=changes)
     with pytest.raises(KeyboardInterrupt):
         start(broken, changes=changes, observer=Interrupt())
     assert load_checkpoint(broken)[1].step == 4
+    for module, loader in [(pickle, "load"), (pickle, "loads"), (torch, "load")]:
+        monkeypatch.setattr(module, loader, None)  # nothing may be unpickled
     resume(broken, precision=None)
     a, b = (load_file(folder / CHECKPOINT) for folder in (whole, broken))
     torch.testing.assert_close(a, b, rtol=0, atol=0)
