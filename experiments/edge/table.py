@@ -68,7 +68,8 @@ def main(
     note = (
         f"Darknet's `detector map` rules over every labelled face: counts at a score of "
         f"{PAPER_THRESHOLD}, mAP down to {SCORE_FLOOR}. The bundled int8 files at {IMGSZ}: "
-        f"small and large keep the aspect, the rest stretch. From 3,485 photos of WIDER FACE train, {trained}."
+        f"small and large keep the aspect, the rest stretch. "
+        f"From 3,485 photos of WIDER FACE train, {trained}."
     )
     counts, shares = ("tp", "fp", "fn"), ("mean_iou", "precision", "recall", "f1", "own_f1", "map")
     columns = ["Model", "TP", "FP", "FN", "Avg. IoU", "Precision", "Recall", "F1"]
