@@ -85,6 +85,11 @@ def test_a_mismatch_fails_and_writes_nothing(
     assert not list(tmp_path.iterdir())
 
 
+def test_int8_is_chosen_only_for_networks_that_keep_their_accuracy(small):
+    assert exporter.best_precision(small) == "int8"
+    assert exporter.best_precision(load_weights("yolov3-m3")) == "float16"
+
+
 def test_int8_needs_photos(small, tmp_path):
     with pytest.raises(SettingsError, match="--data"):
         exporter.export_onnx(small, tmp_path / "m.onnx", precision="int8")

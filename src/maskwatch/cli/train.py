@@ -13,7 +13,6 @@ from maskwatch.errors import SettingsError, cause
 if TYPE_CHECKING:
     from rich.progress import Progress
 
-    from maskwatch.export.onnx import Precision
     from maskwatch.training.records import Observer
     from maskwatch.training.run import Result
 
@@ -48,7 +47,14 @@ def command(
     device: Annotated[
         str | None, Option(help="cpu, cuda or a GPU's number.", show_default="a GPU if any")
     ] = None,
-    int8: Annotated[bool, Option("--int8/--float", help="The exported model's precision.")] = True,
+    int8: Annotated[
+        bool | None,
+        Option(
+            "--int8/--float",
+            help="The exported model's precision.",
+            show_default="int8 if it suits",
+        ),
+    ] = None,
     json: options.Json = False,
     epochs: Annotated[
         float | None, _recipe_option("The budget, in passes over the photos.")
@@ -98,7 +104,7 @@ def command(
 
     bar = progress_bar()
     observer = _observer(bar)
-    precision: Precision = "int8" if int8 else "float32"
+    precision: run.Export = "best" if int8 is None else "int8" if int8 else "float32"
     try:
         # With DATA, --resume starts the run if need be, so that a script can repeat one command.
         if resume and output and (not paths or (output / SETTINGS).exists()):

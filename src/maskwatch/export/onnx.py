@@ -7,6 +7,7 @@ from typing import Literal
 
 import numpy as np
 import onnx
+from torch import nn
 
 from maskwatch.cpu import usable_cores
 from maskwatch.errors import SettingsError
@@ -23,6 +24,12 @@ Precision = Literal["float32", "float16", "int8"]
 """float16 halves the file; it still computes in float32."""
 
 MAX_CALIBRATION_PHOTOS = 128
+
+
+def best_precision(model: Model) -> Precision:
+    """int8, except for MobileNetV3: its hard-swish layers lose accuracy and gain little speed."""
+    layers = model.network.modules()
+    return "float16" if any(isinstance(layer, nn.Hardswish) for layer in layers) else "int8"
 
 
 def export_onnx(

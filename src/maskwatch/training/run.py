@@ -6,11 +6,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from maskwatch.datasets import Dataset, load_dataset
 from maskwatch.errors import ModelError, SettingsError
-from maskwatch.export.onnx import Precision, export_onnx
+from maskwatch.export.onnx import Precision, best_precision, export_onnx
 from maskwatch.files import replacing
 from maskwatch.inference.detector import Detector
 from maskwatch.inference.modelfile import RUN_MODEL, RUN_WEIGHTS, ModelRef
@@ -25,6 +25,7 @@ from maskwatch.training.records import Observer, draw_batch, plot_curves
 from maskwatch.training.validation import Validator, mean_scores
 
 Source = Dataset | str | os.PathLike[str]
+Export = Precision | Literal["best"] | None
 
 SCORES = "scores.json"
 CHANGEABLE = BUDGETS | {"rate", "cache_megabytes", "validate_every", "validation_photos"}
@@ -53,7 +54,7 @@ def train(
     weights: Sequence[float] | None = None,
     init: ModelRef | Model | None = None,
     device: str | None = None,
-    precision: Precision | None = "int8",
+    precision: Export = "best",
     observer: Observer | None = None,
 ) -> Result | None:
     """Train in a new folder. Under `torchrun`, only the first process has a result.
@@ -67,7 +68,8 @@ def train(
         validation: what to score on, instead of a part of each set.
         weights: how often a photo of each set is drawn.
         init: a model whose tensors are copied wherever name and shape match.
-        precision: of the exported model; None skips the export and the final scores.
+        precision: of the exported model, by default int8 if it suits the network. None skips the
+            export and the final scores.
     """
     sources = [data] if isinstance(data, Dataset | str | os.PathLike) else data
     datasets = [_dataset(source, allow_unlabelled=len(sources) > 1) for source in sources]
@@ -84,7 +86,7 @@ def resume(
     changes: Mapping[str, Any] | None = None,
     *,
     device: str | None = None,
-    precision: Precision | None = "int8",
+    precision: Export = "best",
     observer: Observer | None = None,
 ) -> Result | None:
     """Go on from a run's last checkpoint. `changes` may give it another budget or rate."""
@@ -120,7 +122,7 @@ def _claim(plan: Plan, out: str | os.PathLike[str] | None) -> Path:
 
 
 def _proceed(
-    trainer: Trainer, folder: Path, precision: Precision | None, observer: Observer | None
+    trainer: Trainer, folder: Path, precision: Export, observer: Observer | None
 ) -> Result | None:
     is_first = trainer.hardware.rank == 0
     observer = observer if observer and is_first else Observer()
@@ -141,14 +143,16 @@ def _summary(trainer: Trainer) -> str:
     )
 
 
-def _finish(trainer: Trainer, folder: Path, precision: Precision | None) -> Result:
+def _finish(trainer: Trainer, folder: Path, precision: Export) -> Result:
     plan = trainer.plan
     trainer.write_results(folder)
     plot_curves(folder, trainer.progress.history)
     if precision is None:
         return Result(folder, folder / RUN_WEIGHTS, 0, {}, {})
     photos = [sample.image for sample in trainer.batches.samples]
-    export_onnx(load_weights(folder), folder / RUN_MODEL, photos, precision=precision)
+    trained = load_weights(folder)
+    precision = best_precision(trained) if precision == "best" else precision
+    export_onnx(trained, folder / RUN_MODEL, photos, precision=precision)
     baseline = Plan.baseline_in(folder) if plan.baseline else None
     before, after = (_score(model, plan) for model in (baseline, folder / RUN_MODEL))
     result = Result(folder, folder / RUN_MODEL, sum(map(len, plan.validation)), before, after)
