@@ -25,16 +25,19 @@ def areas(xyxy: Floats) -> Floats:
 
 def intersections(a: Floats, b: Floats) -> Floats:
     """(len(a), len(b)) areas in common."""
-    width = np.minimum(a[:, 2, None], b[:, 2]) - np.maximum(a[:, 0, None], b[:, 0])
-    height = np.minimum(a[:, 3, None], b[:, 3]) - np.maximum(a[:, 1, None], b[:, 1])
-    common: Floats = np.maximum(width, 0) * np.maximum(height, 0)
-    return common
+    rows, columns = a.T[:, :, None], b.T[:, None]
+    sides = np.minimum(rows[2:], columns[2:], order="C")
+    sides -= np.maximum(rows[:2], columns[:2], order="C")
+    np.maximum(sides, 0, out=sides)
+    return cast(Floats, sides[0] * sides[1])
 
 
 def iou(a: Floats, b: Floats) -> Floats:
     """(len(a), len(b)) intersection over union."""
     common = intersections(a, b)
-    return cast(Floats, common / (areas(a)[:, None] + areas(b) - common + _TINY))
+    area = areas(a)
+    union = area[:, None] + (area if b is a else areas(b)) - common
+    return cast(Floats, common / (union + _TINY))
 
 
 def suppress(
@@ -46,14 +49,14 @@ def suppress(
     It settles a block of boxes at a time, then strikes out what the block's survivors cover. That
     takes few NumPy calls, and memory stays linear in the number of boxes.
     """
-    votes = np.ones((len(xyxy), 5), np.float32)  # corners and a 1, so that one sum gives the weight
-    votes[:, :4] = xyxy
+    votes = np.empty((len(xyxy), 5), np.float32)  # the 1 lets the same sum give the total weight
+    votes[:, :4], votes[:, 4] = xyxy, 1
     votes *= (scores * scores + _TINY)[:, None]
-    waiting = np.argsort(-scores, kind="stable")
+    waiting = (-scores).argsort(kind="stable")
     kept, sums = [waiting[:0]], [votes[:0]]
     while len(waiting):
         head, waiting = waiting[:block], waiting[block:]
-        best = xyxy[head]
+        best = xyxy.take(head, 0)
         covers = iou(best, best) > threshold
         covers.flat[:: len(head) + 1] = True
         covered, survivors = np.zeros(len(head), bool), []
@@ -61,8 +64,8 @@ def suppress(
             if not covered[index]:
                 survivors.append(index)
                 covered |= covers[index]
-        kept.append(head[survivors])
-        sums.append(covers[survivors] @ votes[head])
+        kept.append(head.take(survivors))
+        sums.append(covers.take(survivors, 0).dot(votes.take(head, 0)))
         if len(waiting):
             covers = iou(best[survivors], xyxy[waiting]) > threshold
             struck = covers.any(0)

@@ -13,7 +13,7 @@ from onnx import helper, numpy_helper
 from torch import Tensor, nn
 
 from maskwatch.inference.runtimes import Candidates
-from maskwatch.nets.heads import OBJECTNESS, Head, Predictions, join
+from maskwatch.nets.heads import OBJECTNESS, Head, Level, Predictions, Priors, join
 from maskwatch.nets.network import Network
 
 OPSET = 17
@@ -96,28 +96,53 @@ def attributes_of(node: onnx.NodeProto) -> dict[str, Any]:
 class _Decoder(nn.Module):
     """Picks the cells that reach `conf`; only those get the output layers' biases and are decoded.
 
-    Doing that for every cell would add a tenth to the time.
+    Doing that for every cell would add a tenth to the time. Even a tiny operator costs a
+    microsecond or two, so all levels are handled together, through tables.
     """
 
     def __init__(self, head: Head) -> None:
         super().__init__()
         self.head = head
+        counts = [len(level.anchors) for level in head.levels]
+        self.anchor_counts = torch.tensor(counts)
+        self.first_slots = self.anchor_counts.cumsum(0) - self.anchor_counts
+        # A slot is one anchor of one level.
+        self.slots = join(
+            [
+                head.priors(level, torch.tensor([[0, 0, anchor] for anchor in range(count)]))
+                for level, count in zip(head.levels, counts, strict=True)
+            ]
+        )
 
     def forward(self, conf: Tensor, *maps_then_biases: Tensor) -> Predictions:
-        head, raw, priors = self.head, [], []
-        maps, biases = maps_then_biases[: len(head.levels)], maps_then_biases[len(head.levels) :]
-        for level, level_map, bias in zip(head.levels, maps, biases, strict=True):
-            anchors, columns = len(level.anchors), level_map.shape[2]
-            cells, bias = level_map.reshape(-1, head.channels), bias.reshape(anchors, -1)
-            # ONNX Runtime broadcasts slowly along a short last axis, so the anchors go first.
-            logits = cells[:, OBJECTNESS : OBJECTNESS + 1].reshape(-1, anchors).t()
-            logits = (logits + bias[:, OBJECTNESS : OBJECTNESS + 1]).t().reshape(-1)
-            index = (logits.sigmoid() >= conf).nonzero().reshape(-1)
-            cell, anchor = index.div(anchors, rounding_mode="trunc"), index % anchors
-            row, column = cell.div(columns, rounding_mode="trunc"), cell % columns
-            raw.append(cells[index] + bias[anchor])
-            priors.append(head.priors(level, torch.stack([row, column, anchor], 1)))
-        return head.decode(torch.cat(raw), join(priors))
+        head, count = self.head, len(self.head.levels)
+        maps = maps_then_biases[:count]
+        biases = [bias.reshape(-1, head.channels) for bias in maps_then_biases[count:]]
+        logits = [self._objectness(*level) for level in zip(head.levels, maps, biases, strict=True)]
+        index = (torch.cat(logits).sigmoid() >= conf).nonzero().reshape(-1)
+
+        sizes = torch.cat([torch._shape_as_tensor(level) for level in logits])
+        ends = sizes.cumsum(0)
+        level = (index >= ends[:, None]).long().sum(0)
+        within, anchors = index - (ends - sizes)[level], self.anchor_counts[level]
+        cell, slot = within.div(anchors, rounding_mode="trunc"), within % anchors
+        slot = slot + self.first_slots[level]
+        columns = torch.stack([torch._shape_as_tensor(level) for level in maps])[:, 2][level]
+        place = torch.stack([cell % columns, cell.div(columns, rounding_mode="trunc")], 1)
+        priors = Priors(place.float(), *(table[slot] for table in self.slots[1:]))
+        cells = torch.cat([level.reshape(-1, head.channels) for level in maps])
+        return head.decode(cells[index] + torch.cat(biases)[slot], priors)
+
+    def _objectness(self, level: Level, level_map: Tensor, bias: Tensor) -> Tensor:
+        """The logit of each cell and anchor. Transposing first beats a slice of every Kth value."""
+        planes = level_map.reshape(-1, self.head.channels).t()
+        logits = planes.reshape(self.head.channels, 1, -1)[OBJECTNESS].reshape(-1)
+        if len(level.anchors) == 1:
+            return logits + bias[0, OBJECTNESS]
+        by_anchor = logits.reshape(
+            -1, len(level.anchors)
+        ).t()  # a short last axis broadcasts slowly
+        return (by_anchor + bias[:, OBJECTNESS, None]).t().reshape(-1)
 
 
 def trace(network: Network, stride: int) -> tuple[onnx.ModelProto, onnx.ModelProto]:

@@ -166,8 +166,8 @@ class Detector:
         return load_runtime(self._path, self._settings.backend, self.threads)
 
     def _look(self, frame: Frame, placement: Placement) -> Candidates:
-        found = self._runtime.run(placement.fill(frame), self.conf)
-        return found._replace(boxes=placement.to_source(found.boxes))
+        boxes, *scores = self._runtime.run(placement.fill(frame), self.conf)
+        return Candidates(placement.to_source(boxes), *scores)
 
     def _look_at_tile(self, photo: Frame, tile: Tile) -> Candidates:
         frame = ArrayFrame(tile.pixels)

@@ -1,8 +1,7 @@
 """Where an image goes in a network's input, and how its boxes come back."""
 
-from dataclasses import dataclass
 from functools import lru_cache
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -15,8 +14,7 @@ PADDING = 114
 DARKNET_PADDING = 127
 
 
-@dataclass(frozen=True, slots=True)
-class Placement:
+class Placement(NamedTuple):
     """Sizes are (width, height)."""
 
     source: tuple[int, int]
@@ -32,16 +30,16 @@ class Placement:
     ) -> Self:
         """`fixed` is the input size of a runtime that takes no other."""
         source = frame.width, frame.height
-        full = fixed or info.input_size(imgsz)
+        pads = info.resize == "pad"
+        room = fixed or ((imgsz, imgsz) if pads else info.input_size(imgsz))
         if info.resize == "stretch":
-            return cls(source, full, full, exact=info.exact_scaling)
-        room = (imgsz, imgsz) if info.resize == "pad" and not fixed else full
+            return cls(source, room, room, exact=info.exact_scaling)
         scale = min(room[0] / frame.width, room[1] / frame.height)
-        width, height = (max(1, round(length * scale)) for length in source)
-        if info.resize == "letterbox":
-            offset = (full[0] - width) // 2, (full[1] - height) // 2
-            return cls(source, (width, height), full, offset, DARKNET_PADDING, info.exact_scaling)
-        return cls(source, (width, height), fixed or (info.padded(width), info.padded(height)))
+        width, height = round(frame.width * scale) or 1, round(frame.height * scale) or 1
+        if pads:
+            return cls(source, (width, height), fixed or (info.padded(width), info.padded(height)))
+        offset = (room[0] - width) // 2, (room[1] - height) // 2
+        return cls(source, (width, height), room, offset, DARKNET_PADDING, info.exact_scaling)
 
     def fill(self, frame: Frame) -> Pixels:
         """The network's input, as one contiguous array."""

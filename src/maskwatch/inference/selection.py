@@ -19,10 +19,12 @@ def select(candidates: Candidates, info: ModelInfo, conf: float, iou: float) -> 
     eligible = (confidence >= conf) & (areas(xyxy) > 0)  # clipping empties a box in the padding
     if info.suppression == "across_classes":
         rivals = eligible.nonzero()[0]
-        boxes = xyxy[rivals]
+        boxes = xyxy.take(rivals, 0)
         best, merged = suppress(boxes, confidence[rivals], iou)  # the mean is tighter, and steadier
         kept = rivals[best]
-        boxes = np.minimum(merged, boxes.max(0, initial=0))  # rounding must not cross the border
+        boxes = np.minimum(
+            merged, np.maximum.reduce(boxes, initial=0)
+        )  # lest rounding cross an edge
     else:
         kept = np.empty(0, np.int64)
         for name in np.unique(class_id[eligible]):
@@ -30,4 +32,4 @@ def select(candidates: Candidates, info: ModelInfo, conf: float, iou: float) -> 
             kept = np.append(kept, rivals[suppress(xyxy[rivals], confidence[rivals], iou)[0]])
         kept = kept[np.argsort(-confidence[kept], kind="stable")]
         boxes = xyxy[kept]
-    return Detections(boxes, confidence[kept], class_id[kept], scores[kept], info.names)
+    return Detections(boxes, confidence[kept], class_id[kept], scores.take(kept, 0), info.names)

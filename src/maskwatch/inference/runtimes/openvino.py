@@ -33,14 +33,14 @@ openvino = _import_without_telemetry()
 
 
 def read_onnx(content: bytes) -> Any:
-    """One of our ONNX files, changed so that each level always passes its best cell.
+    """One of our ONNX files, changed so that its threshold always passes the best cell.
 
-    When a level selects nothing, OpenVINO 2026 skips the rest of the graph and returns the
+    When nothing is selected, OpenVINO 2026 skips the rest of the graph and returns the
     previous image's boxes.
     """
     model, ops = openvino.Core().read_model(content), openvino.opset13
     for node in model.get_ops():
-        if node.get_type_name() == "GreaterEqual":
+        if node.get_type_name() == "GreaterEqual" and node.get_input_element_type(0).is_real():
             scores, conf = node.input_values()
             reachable = ops.minimum(conf, ops.reduce_max(scores, [0]))
             node.input(1).replace_source_output(reachable.output(0))
