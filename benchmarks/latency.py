@@ -1,7 +1,7 @@
 """One thread, from a decoded frame to boxes: ours and each peer in turn, on the same photos."""
 
 import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 
 import cv2
@@ -26,8 +26,8 @@ PHOTOS = 8
 
 def main() -> None:
     parser = arguments(__doc__)
-    parser.add_argument("--rounds", type=int, default=40)
-    parser.add_argument("--all", action="store_true", help="every peer and runtime at 640x480")
+    parser.add_argument("--rounds", type=int, default=100)
+    parser.add_argument("--all", action="store_true", help="also every peer and runtime at 640x480")
     args = parser.parse_args()
     cv2.setNumThreads(1)
 
@@ -42,23 +42,27 @@ def main() -> None:
 
     paths = sorted((args.data / "mask/aizoo/train").glob("*.jpg"))
     photos = [cv2.imread(str(path)) for path in paths[:: len(paths) // PHOTOS]]
-    bars = Bars()
-    for width, height, bar in SIZES:
+
+    def race(names: Iterable[str], width: int, height: int) -> dict[str, float]:
         bgr = [cv2.resize(photo, (width, height)) for photo in photos]
         rgb = [cv2.cvtColor(frame, cv2.COLOR_BGR2RGB) for frame in bgr]
-        rivals = {
-            name: partial(
-                _next, detect, itertools.cycle(rgb if isinstance(detect, Detector) else bgr)
-            )
-            for name, detect in detectors.items()
-            if name in (OURS, RIVAL) or width == 640
-        }
+        rivals = {}
+        for name in names:
+            frames = rgb if isinstance(detectors[name], Detector) else bgr
+            rivals[name] = partial(_next, detectors[name], itertools.cycle(frames))
         seconds = interleaved(rivals, args.rounds)
         print(f"\n{width}x{height}")
         for name, median in seconds.items():
             print(f"  {name:26}{1000 * median:7.2f} ms{median / seconds[OURS]:7.2f}x")
+        return seconds
+
+    bars = Bars()
+    for width, height, bar in SIZES:
+        seconds = race((OURS, RIVAL), width, height)
         if bar:
             bars.at_least("small against YuNet-n", seconds[RIVAL] / seconds[OURS], bar)
+    if args.all:
+        race(detectors, 640, 480)
     bars.exit()
 
 
