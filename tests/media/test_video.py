@@ -123,6 +123,13 @@ def test_a_playlist_named_as_a_video_opens_no_other_file(picture, tmp_path):
         VideoReader(tmp_path / "a.mp4")
 
 
+def test_tags_that_are_not_utf8_do_not_matter(picture, tmp_path):
+    clip = write_clip(tmp_path / "a.mp4", [picture])
+    assert b"VideoHandler" in clip.read_bytes()
+    clip.write_bytes(clip.read_bytes().replace(b"VideoHandler", "VidéoHandler".encode("latin-1")))
+    assert len(frames_of(rewrite(clip, tmp_path / "b.mp4"))) == 1
+
+
 def test_a_colon_in_a_name_is_no_protocol(picture, tmp_path, monkeypatch):
     write_clip(tmp_path / "door 12:30.mp4", [picture]).rename(tmp_path / "data:1.mp4")
     monkeypatch.chdir(tmp_path)

@@ -69,7 +69,8 @@ def open_container(path: str | os.PathLike[str]) -> InputContainer:
         if not Path(path).stat().st_size:
             raise MediaError(f"{path}: the file is empty")
         # "file:" keeps a name such as "concat:a.mp4" from being read as a protocol.
-        return av.open(f"file:{path}", container_options={"format_whitelist": _CONTAINERS})
+        options = {"format_whitelist": _CONTAINERS}
+        return av.open(f"file:{path}", container_options=options, metadata_errors="replace")
     except av.FFmpegError as error:
         raise MediaError(f"{path}: damaged, cut short, or not a photo or video") from error
     except OSError as error:
