@@ -56,8 +56,9 @@ def save_labelled(frame: Frame, faces: Detections, stem: Path, label_format: Lab
     from maskwatch.datasets import Sample, voc, yolo
 
     # Labelling tools disagree about EXIF, so a photo that relies on it is stored upright.
-    as_is = isinstance(frame, ImageFrame) and frame.orientation == 1
-    suffix = as_is and {"JPEG": ".jpg", "PNG": ".png"}.get(getattr(frame, "format", ""))
+    suffix = None
+    if isinstance(frame, ImageFrame) and frame.orientation == 1:
+        suffix = {"JPEG": ".jpg", "PNG": ".png"}.get(frame.format or "")
     ending = {"yolo": ".txt", "voc": ".xml"}[label_format]
     label = reserve(stem, ending, ".txt", ".xml", ".jpg", ".png")
     image = label.with_suffix(suffix or ".jpg")

@@ -22,9 +22,8 @@ def select(candidates: Candidates, info: ModelInfo, conf: float, iou: float) -> 
         boxes = xyxy.take(rivals, 0)
         best, merged = suppress(boxes, confidence[rivals], iou)  # the mean is tighter, and steadier
         kept = rivals[best]
-        boxes = np.minimum(
-            merged, np.maximum.reduce(boxes, initial=0)
-        )  # lest rounding cross an edge
+        # Rounding in the mean must not carry a box over the image's edge.
+        boxes = np.minimum(merged, np.maximum.reduce(boxes, initial=0))
     else:
         kept = np.empty(0, np.int64)
         for name in np.unique(class_id[eligible]):

@@ -11,9 +11,8 @@ from typing import Any
 import numpy as np
 import torch
 
-from maskwatch.arrays import Floats
-from maskwatch.boxes import sizes
 from maskwatch.datasets import Dataset
+from maskwatch.datasets.anchors import box_sizes
 from maskwatch.errors import ModelError, SettingsError
 from maskwatch.inference.modelfile import ModelRef, bundled_names, find_model
 from maskwatch.nets.weights import Model, build_network, load_weights
@@ -55,7 +54,8 @@ def make_plan(
     parent = trained if isinstance(model, Model) or not recipe.fresh else None
     names = recipe.classes or class_names(training, parent.info.names if parent else ())
     if builder and not parent:
-        start = builder.create(Blueprint(str(model), names, recipe, _box_sizes(training)))
+        sizes = np.concatenate([box_sizes(dataset, imgsz=1) for dataset in training])
+        start = builder.create(Blueprint(str(model), names, recipe, sizes))
     else:
         assert trained
         if changes.get("backbone") or changes.get("anchors"):
@@ -130,8 +130,3 @@ def _preset(family: Family, name: str) -> Recipe:
     if name not in family.recipes:
         raise SettingsError(f"recipe {name}: this model has {', '.join(family.recipes)}")
     return family.recipes[name]
-
-
-def _box_sizes(datasets: Sequence[Dataset]) -> Floats:
-    samples = (sample for dataset in datasets for sample in dataset)
-    return np.concatenate([sizes(s.xyxy[~s.ignore]) / max(s.width, s.height) for s in samples])
