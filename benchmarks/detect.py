@@ -6,7 +6,14 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-from benchmarks.measure import MASKWATCH, Bars, arguments, interleaved, run_process
+from benchmarks.measure import (
+    MASKWATCH,
+    Bars,
+    arguments_with_inputs,
+    interleaved,
+    made_inputs,
+    run_process,
+)
 from maskwatch.cpu import usable_cores
 
 HERE = Path(__file__).parent
@@ -16,15 +23,10 @@ detect = partial(run_process, *MASKWATCH, "detect")
 
 
 def main() -> None:
-    parser = arguments(__doc__)
-    parser.add_argument("clip", type=Path, help="press_masks.mp4")
-    parser.add_argument("--inputs", type=Path, default=Path("build/benchmark-inputs"))
+    parser = arguments_with_inputs(__doc__)
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
-    parser.add_argument("--rounds", type=int, default=3)
     args = parser.parse_args()
-    inputs, bars = args.inputs, Bars()
-    if not inputs.exists():  # in a process of its own, to keep this one small
-        run_process(sys.executable, "-m", "benchmarks.inputs", args.data, args.clip, inputs)
+    inputs, bars = made_inputs(args), Bars()
 
     if "start" in args.only:
         for photo in (HERE.parent / "examples/astronaut.jpg", inputs / "photos/0.jpg"):

@@ -19,15 +19,31 @@ def arguments(description: str | None) -> argparse.ArgumentParser:
     return parser
 
 
-def interleaved(rivals: Mapping[str, Callable[[], object]], rounds: int) -> dict[str, float]:
+def arguments_with_inputs(description: str | None) -> argparse.ArgumentParser:
+    parser = arguments(description)
+    parser.add_argument("clip", type=Path, help="press_masks.mp4")
+    parser.add_argument("--inputs", type=Path, default=Path("build/benchmark-inputs"))
+    parser.add_argument("--rounds", type=int, default=3)
+    return parser
+
+
+def made_inputs(args: argparse.Namespace) -> Path:
+    """In a process of its own, to keep this one small."""
+    run_process(sys.executable, "-m", "benchmarks.inputs", args.data, args.clip, args.inputs)
+    return args.inputs
+
+
+def interleaved(
+    rivals: Mapping[str, Callable[[], object]], rounds: int, warms_up: bool = True
+) -> dict[str, float]:
     """Median seconds. Rivals take turns, so that a noisy machine slows them all alike."""
     durations: dict[str, list[float]] = {name: [] for name in rivals}
-    for _ in range(rounds + 1):
+    for _ in range(warms_up + rounds):
         for name, work in rivals.items():
             start = time.perf_counter()
             work()
             durations[name].append(time.perf_counter() - start)
-    return {name: statistics.median(times[1:]) for name, times in durations.items()}
+    return {name: statistics.median(times[warms_up:]) for name, times in durations.items()}
 
 
 class Cost(NamedTuple):

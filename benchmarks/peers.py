@@ -86,12 +86,15 @@ class _Padded:
 
 
 class YuNet:
-    def __init__(self, path: Path, runtime: str = "onnxruntime", conf: float = 0.6) -> None:
+    def __init__(
+        self, path: Path, runtime: str = "onnxruntime", conf: float = 0.6, imgsz: int = 640
+    ) -> None:
         outputs = [f"{kind}_{stride}" for stride in STRIDES for kind in ("cls", "obj", "bbox")]
+        self._imgsz = imgsz
         self._run, self._pad, self._conf = _load(path, outputs, runtime), _Padded(), conf
 
     def __call__(self, image: Pixels) -> Detections:
-        image, scale = fit(image)
+        image, scale = fit(image, self._imgsz)
         blob = self._pad(cv2.split(image))
         maps, boxes, scores = self._run(blob), [], []
         for level, stride in enumerate(STRIDES):
