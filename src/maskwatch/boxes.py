@@ -25,19 +25,42 @@ def areas(xyxy: Floats) -> Floats:
 
 def intersections(a: Floats, b: Floats) -> Floats:
     """(len(a), len(b)) areas in common."""
-    rows, columns = a.T[:, :, None], b.T[:, None]
-    sides = np.minimum(rows[2:], columns[2:], order="C")
-    sides -= np.maximum(rows[:2], columns[:2], order="C")
-    np.maximum(sides, 0, out=sides)
-    return cast(Floats, sides[0] * sides[1])
+    return _common(a.T[:, :, None], b.T[:, None])
 
 
 def iou(a: Floats, b: Floats) -> Floats:
     """(len(a), len(b)) intersection over union."""
-    common = intersections(a, b)
     area = areas(a)
-    union = area[:, None] + (area if b is a else areas(b)) - common
-    return cast(Floats, common / (union + _TINY))
+    return _over_union(intersections(a, b), area[:, None], area if b is a else areas(b))
+
+
+def _common(a: Floats, b: Floats) -> Floats:
+    """Of boxes whose first axis is the coordinate."""
+    sides = np.minimum(a[2:], b[2:], order="C")
+    sides -= np.maximum(a[:2], b[:2], order="C")
+    np.maximum(sides, 0, out=sides)
+    return cast(Floats, sides[0] * sides[1])
+
+
+def _over_union(common: Floats, area_a: Floats, area_b: Floats) -> Floats:
+    return cast(Floats, common / (area_a + area_b - common + _TINY))
+
+
+def touching(a: Floats, b: Floats) -> tuple[Indices, Indices]:
+    """The pairs that overlap at all. In a crowd few do, and this is far quicker to see than IoU."""
+    rows, columns = a.T[:, :, None], np.ascontiguousarray(b.T)
+    touch = rows[0] < columns[2]
+    touch &= rows[2] > columns[0]
+    touch &= rows[1] < columns[3]
+    touch &= rows[3] > columns[1]
+    return np.divmod(np.flatnonzero(touch), len(b))
+
+
+def _overlapping(a: Floats, b: Floats, threshold: float) -> tuple[Indices, Indices]:
+    first, second = touching(a, b)
+    a, b = a.take(first, 0), b.take(second, 0)
+    over = _over_union(_common(a.T, b.T), areas(a), areas(b)) > threshold
+    return first[over], second[over]
 
 
 def suppress(
@@ -67,9 +90,8 @@ def suppress(
         kept.append(head.take(survivors))
         sums.append(covers.take(survivors, 0).dot(votes.take(head, 0)))
         if len(waiting):
-            covers = iou(best[survivors], xyxy[waiting]) > threshold
-            struck = covers.any(0)
-            sums[-1] += covers[:, struck] @ votes[waiting[struck]]
-            waiting = waiting[~struck]
+            survivor, struck = _overlapping(best[survivors], xyxy.take(waiting, 0), threshold)
+            np.add.at(sums[-1], survivor, votes.take(waiting[struck], 0))
+            waiting = np.delete(waiting, struck)
     total = np.concatenate(sums)
     return np.concatenate(kept), total[:, :4] / total[:, 4:]

@@ -15,10 +15,11 @@ from maskwatch.errors import ModelError
 from maskwatch.inference.detector import Detector
 from maskwatch.media.frames import Frame
 from maskwatch.station.close_ups import close_up
+from maskwatch.station.crowd import Crowd, distinct
 from maskwatch.station.motion import Luma, MotionGate
 from maskwatch.station.regions import regions_of
 from maskwatch.station.settings import DetectorSettings
-from maskwatch.station.sightings import LARGEST_DOUBT, Expected, Sighting, distinct
+from maskwatch.station.sightings import LARGEST_DOUBT, Expected, Sighting
 
 FAINT, GLIMMER = 0.5, 0.2
 """Shares of `conf`. A faint face keeps its track alive; a glimmer that moves gets a second look."""
@@ -53,12 +54,11 @@ class Eyes:
 
     def look(self, frame: Frame, hints: Hints) -> list[Sighting]:
         sightings = self._sightings(frame, hints)
-        heads = [sighting for sighting in sightings if sighting.confidence >= self.conf]
-        for sighting in sightings:
-            # Eyes above somebody else's hair look like a bare face.
-            looks_bare = sighting.weight and sighting.shares[1] < 0.5
-            if looks_bare and any(head.hides_mouth_of(sighting) for head in heads):
-                sighting.weight = 0.0
+        # Eyes above somebody else's hair look like a bare face.
+        seemingly_bare = Crowd(s for s in sightings if s.weight and s.shares[1] < 0.5)
+        for head in (sighting for sighting in sightings if sighting.confidence >= self.conf):
+            for hidden in filter(head.hides_mouth_of, seemingly_bare.around(head)):
+                hidden.weight = 0.0
         return sightings
 
     def _sightings(self, frame: Frame, hints: Hints) -> list[Sighting]:
@@ -100,13 +100,15 @@ class Eyes:
 
         def is_unexplained(lead: Sighting) -> bool:
             fits = hints.min_face / frame.width <= lead.size < LARGEST_DOUBT / across
-            near = (s for s in sightings if s.size < 1.5 * lead.size or s.confidence >= self.conf)
-            return fits and not any(lead.coincides(other) for other in near)
+            return fits and not any(
+                s.size < 1.5 * lead.size or s.confidence >= self.conf for s in seen.on_face_of(lead)
+            )
 
+        seen = Crowd(sightings)
         across = self.detector.imgsz * frame.width / max(frame.width, frame.height)
         places = [(Sighting(e.box, 0, (0, 0, 0), hints.luma), e.is_settled) for e in hints.expected]
-        settled = [place for place, is_settled in places if is_settled]
-        leads = [s for s in doubts if not any(s.coincides(place) for place in settled)]
+        settled = Crowd(place for place, is_settled in places if is_settled)
+        leads = [s for s in doubts if not settled.on_face_of(s)]
         leads += (place for place, _ in places if is_unexplained(place))
         turn = frame.index * MOST_DOUBTS % max(len(leads), 1)  # in a crowd they take turns
         leads = (leads[turn:] + leads[:turn])[:MOST_DOUBTS]

@@ -96,15 +96,6 @@ class Expected(NamedTuple):
     """Whether their state is known, and was borne out a moment ago."""
 
 
-def distinct(sightings: list[Sighting], known: list[Sighting]) -> list[Sighting]:
-    """One for each face that is not among the `known`."""
-    kept = list(known)
-    for sighting in sightings:
-        if not any(sighting.coincides(other) for other in kept):
-            kept.append(sighting)
-    return kept[len(known) :]
-
-
 def shares_of(face: Face, names: tuple[str, ...]) -> Shares:
     scores = dict(zip(names, face.class_scores, strict=True))
     total = sum(face.class_scores) or 1.0

@@ -10,7 +10,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from maskwatch.station.sightings import Sighting, distinct, likeness, ramp
+from maskwatch.boxes import touching
+from maskwatch.station.crowd import distinct
+from maskwatch.station.sightings import Sighting, likeness, ramp
 
 BOX_NOISE = 0.08
 FIRST_SPEED = 4.0
@@ -18,6 +20,8 @@ FIRST_SPEED = 4.0
 AGILITY = 8.0
 """Variance that speed gains in a second."""
 LONGEST_REACH = 2.5
+MOST_GROWTH = 0.8
+"""The log of the most that a face's size may change while it is hidden."""
 LONGEST_GUESS = 1.0
 """Seconds for which a hidden face is taken to keep moving."""
 
@@ -98,32 +102,40 @@ class Tracker:
                 track.update(pairs[track], now, credit)
             else:
                 track.is_visible = False
-        matched = list(pairs.values())
+        matched = set(pairs.values())
         new = [s for s in sightings if s.confidence >= self._conf and s not in matched]
         self.tracks += [Track(sighting, now) for sighting in distinct(new, matched)]
 
     def expire(self, now: float, aspect: float) -> list[Track]:
         """Remove and return the tracks that have ended. `aspect` is height over width."""
         ended = [track for track in self.tracks if _has_ended(track, now, aspect)]
-        if ended:
-            self.tracks = [track for track in self.tracks if track not in ended]
+        if gone := set(ended):
+            self.tracks = [track for track in self.tracks if track not in gone]
         return ended
 
     def _matches(self, sightings: list[Sighting], now: float) -> Iterator[tuple[Track, Sighting]]:
         """Likeliest pairs first, so that a sure track chooses before a vague one."""
         if not (self.tracks and sightings):
             return
-        rows = [(*t.expected(now), t.size, now - t.seen_at) for t in self.tracks]
-        x, y, variance, size, elapsed = np.array(rows).T[:, :, None]
-        seen_x, seen_y, seen_size = np.array([(s.x, s.y, s.size) for s in sightings]).T
+        guesses = np.array([(*t.expected(now), t.size, now - t.seen_at) for t in self.tracks])
+        seen = np.array([(s.x, s.y, s.size) for s in sightings])
+        guesses[:, 2] += 0.15**2
+        reach = np.minimum(0.4 + 3 * np.sqrt(guesses[:, 2]), LONGEST_REACH)
+        furthest = (reach * guesses[:, 3] * math.exp(MOST_GROWTH))[:, None]
+        around = np.hstack([guesses[:, :2] - furthest, guesses[:, :2] + furthest])
+        rows, columns = touching(around, seen[:, [0, 1, 0, 1]])
+
+        (x, y, variance, size, elapsed), (seen_x, seen_y, seen_size) = (
+            guesses[rows].T,
+            seen[columns].T,
+        )
         distance = np.hypot(seen_x - x, seen_y - y) / np.maximum(size, seen_size)
         growth = np.abs(np.log(seen_size / size))
-        variance = variance + 0.15**2
         cost = distance**2 / (2 * variance) + np.log(variance) + (growth / 0.2) ** 2 / 2
-        near = distance < np.minimum(0.4 + 3 * np.sqrt(variance), LONGEST_REACH)
-        candidates = np.nonzero(near & (growth < np.minimum(0.45 + 0.5 * elapsed, 0.8)))
+        fits = (distance < reach[rows]) & (growth < np.minimum(0.45 + 0.5 * elapsed, MOST_GROWTH))
+        order = np.flatnonzero(fits)[np.argsort(cost[fits])]
         taken: set[Track | Sighting] = set()
-        for row, column in np.transpose(candidates)[np.argsort(cost[candidates])].tolist():
+        for row, column in zip(rows[order].tolist(), columns[order].tolist(), strict=True):
             track, sighting = self.tracks[row], sightings[column]
             if track not in taken and sighting not in taken and _resumes(track, sighting, now):
                 taken |= {track, sighting}
