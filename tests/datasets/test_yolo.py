@@ -114,12 +114,20 @@ def test_val_that_is_train_again_is_not_a_split(two_splits):
         ("nc: 3\nnames: [a, b]", "3 classes"),
         ("names: {0: a, 2: b}", "no gap"),
         ("names: [", "line"),
+        pytest.param(f"a: &a {'x' * 9000}\nnames: [{'*a,' * 30}]", "aliases", id="aliases"),
     ],
 )
 def test_bad_yaml(two_splits, text, cause):
     write(two_splits / "data.yaml", text)
     with pytest.raises(DataError, match=rf"data\.yaml.*{cause}"):
         load_dataset(two_splits)
+
+
+def test_a_yaml_over_the_limit_is_refused_if_named_and_otherwise_not_the_sets(two_splits):
+    write(two_splits / "other.yaml", "names:\n" + "- c\n" * 70_000)
+    assert load_dataset(two_splits, names=["a", "b"]).names == ("a", "b")
+    with pytest.raises(DataError, match=r"other\.yaml: larger than 256 KB"):
+        load_dataset(two_splits / "other.yaml")
 
 
 def test_a_list_beside_the_labels_gives_the_split(tmp_path):

@@ -76,6 +76,7 @@ def test_a_file_saved_by_notepad_reads_the_same(read):
         ("[[cameras]]\nsource=0\nname='a'\n[[cameras]]\nsource=1\nname='a'", "cameras[2].name: "),
         ("[[commands]]\nrun = 'relay on'", "commands[1].run: must be a list"),
         ("[[webhooks]]\nurl = 'file:///hunter2'", "webhooks[1].url: must start with"),
+        pytest.param("\nweb" + '.a. "b\\""' * 20 + " = 1", "line 2 has over 32 words", id="dots"),
         ("version = 2\nnovelty = 1", "version: this file needs a newer maskwatch"),
         (
             "[[cameras]]\nsource = rtsp://a:hunter2@b",

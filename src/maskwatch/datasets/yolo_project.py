@@ -16,6 +16,9 @@ from maskwatch.datasets.folders import Folder, is_part_of_a_set, split_named
 from maskwatch.errors import DataError
 
 SUFFIXES = (".yaml", ".yml", ".data")
+MAX_BYTES = 256 << 10
+"""Room for ten thousand class names."""
+_DEEPEST_ENDING = 32
 
 _NAMES_FILE = re.compile(r"_?(classes|names|labels)\.txt|.*\.(names|labels)", re.I)
 
@@ -31,6 +34,8 @@ class Project:
 
 def parse(file: Path) -> Project:
     with reading(file, yaml.YAMLError):
+        if file.stat().st_size > MAX_BYTES:
+            raise ValueError(f"larger than {MAX_BYTES >> 10} KB, the limit for a set's settings")
         if file.suffix.lower() == ".data":
             pairs = (line.partition(" #")[0].partition("=") for _, line in numbered_lines(file))
             settings = {key.strip().lower(): value.strip(' \t"') for key, _, value in pairs}
@@ -51,14 +56,22 @@ def parse(file: Path) -> Project:
             for source in _texts(value, key)
             if source not in ("", "null", "~")
         ]
-        return Project(file, names, sources, "".join(_texts(settings.get("path", ""), "path")))
+        return Project(
+            file,
+            names,
+            list(dict.fromkeys(sources)),
+            "".join(_texts(settings.get("path", ""), "path")),
+        )
 
 
 def _texts(value: object, key: str) -> list[str]:
     values = value if isinstance(value, list) else [value]
     if not all(isinstance(text, str) for text in values):
         raise ValueError(f"{key} must be text or a list of it")
-    return list(map(str, values))
+    texts = list(map(str, values))
+    if sum(map(len, texts)) > MAX_BYTES:
+        raise ValueError(f"{key} repeats its aliases to over {MAX_BYTES >> 10} KB")
+    return texts
 
 
 def _names(value: object, file: Path) -> list[str]:
@@ -79,7 +92,8 @@ def read_names(file: Path) -> list[str]:
 
 def find_projects(files: Sequence[str | Path]) -> list[Project]:
     """Other programs' settings may lie in the same folder."""
-    likely = [Path(file) for file in files if b"names" in Path(file).read_bytes().lower()]
+    small = (path for path in map(Path, files) if path.stat().st_size <= MAX_BYTES)
+    likely = [path for path in small if b"names" in path.read_bytes().lower()]
     return [project for project in map(parse, likely) if project.names]
 
 
@@ -140,7 +154,7 @@ def read(project: Project, given_names: Sequence[str] | None) -> Labels:
 def _relocate(written: str, base: Path) -> Path | None:
     """A path as it stands or, since sets move between machines, its longest ending under `base`."""
     parts = written.replace("\\", "/").split("/")
-    for start in range(len(parts)):
+    for start in (0, *range(1, len(parts))[-_DEEPEST_ENDING:]):
         path = os.path.normpath(os.path.join(base, "/".join(parts[start:])))  # noqa: PTH118
         if (start == 0 or parts[start]) and os.path.exists(path):  # noqa: PTH110
             return Path(path)

@@ -14,6 +14,9 @@ from maskwatch.station.settings import CONFIG_VERSION, Settings
 
 MAX_BYTES = 1 << 20
 
+# tomllib's time and memory grow with the square of a key's parts. Ours have two at most.
+_DEEP_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){32}""")
+
 _IN_TOML_TERMS = {
     "missing": "is required",
     "tuple_type": "must be a list in [square brackets], or tables headed [[like this]]",
@@ -50,6 +53,9 @@ def _read_table(path: Path) -> dict[str, Any]:
         if len(data) > MAX_BYTES:
             raise ValueError("larger than 1 MB, which no configuration is")
         text = data.decode("utf-8-sig")
+        if deep := _DEEP_KEY.search(text):
+            line = text.count("\n", 0, deep.start()) + 1
+            raise ValueError(f"line {line} has over 32 words joined by dots, which no key has")
         return tomllib.loads(text)
     except UnicodeDecodeError:
         raise SettingsError(f"{path}: not UTF-8 text; save it as UTF-8") from None
