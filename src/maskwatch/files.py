@@ -1,10 +1,12 @@
 """Writing files, and other people's text, safely."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from unicodedata import category
+
+from maskwatch.errors import SettingsError
 
 
 @contextmanager
@@ -19,6 +21,12 @@ def replacing(path: Path) -> Iterator[Path]:
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def refuse_to_overwrite(inputs: Iterable[Path | None], output: Path) -> None:
+    """Under any name, whether by a link or on a disk that ignores case."""
+    if output.exists() and any(path and path.exists() and path.samefile(output) for path in inputs):
+        raise SettingsError(f"{output}: is an input; choose another --output")
 
 
 def printable(text: object) -> str:

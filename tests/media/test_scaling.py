@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
 import torch
+from PIL import Image
 
-from maskwatch.media.scaling import resize
+from maskwatch.media.images import open_image
+from maskwatch.media.scaling import fitted, resize
 
 
 def reference(pixels, width, height, mode):
@@ -36,3 +38,17 @@ def test_memory_layout_does_not_matter(size):
     pixels = noise(*size)
     for view in (np.asfortranarray(pixels), np.dstack([pixels, pixels])[..., :3]):
         assert np.array_equal(resize(view, 64, 36), resize(pixels, 64, 36))
+
+
+@pytest.mark.parametrize("size", [(192, 108), (384, 216), (403, 229)])
+def test_a_large_picture_scales_as_its_array_does(size):
+    pixels = noise(*size)
+    scaled = open_image(Image.fromarray(pixels)).scaled(64, 36)
+    assert (scaled == resize(pixels, 64, 36)).mean() > 0.97
+
+
+@pytest.mark.parametrize(
+    ("size", "expected"), [((200, 100), (64, 32)), ((10, 20), (18, 36)), ((9000, 1), (64, 1))]
+)
+def test_fitting_keeps_the_shape_and_at_least_a_pixel(size, expected):
+    assert fitted(size, (64, 36)) == expected

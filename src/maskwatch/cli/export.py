@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from typer import Argument, Option
 
 from maskwatch.errors import SettingsError
+from maskwatch.files import refuse_to_overwrite
 
 if TYPE_CHECKING:
     from maskwatch.export.onnx import Precision
@@ -66,10 +67,8 @@ def command(
         loaded = Model(loaded.network, replace(loaded.info, imgsz=imgsz))
 
     path = _destination(output or Path(), Path(model).resolve().stem + ENDINGS[format])
-    inputs = [Path(model), weights, names]
     for file in [path, *map(path.with_suffix, COMPANIONS.get(path.suffix, ()))]:
-        if any(source and source.resolve() == file.resolve() for source in inputs):
-            raise SettingsError(f"{file}: is an input; choose another --output")
+        refuse_to_overwrite([Path(model), weights, names], file)
         if file.exists() and not force:
             raise SettingsError(f"{file}: exists; choose another --output, or add --force")
     report = _export(loaded, format, path, _photos(data) if data else [])

@@ -8,6 +8,7 @@ from typer import Argument, Option
 from maskwatch.cli import options
 from maskwatch.cli.console import note, print_json, print_table
 from maskwatch.errors import SettingsError
+from maskwatch.files import refuse_to_overwrite
 
 if TYPE_CHECKING:
     from maskwatch.darknet.cfg import Cfg
@@ -68,9 +69,8 @@ def command(
 def _check_output(output: Path, cfg: Path, weights: Path | None) -> None:
     if output.suffix != ".cfg":
         raise SettingsError(f"{output}: the output's name must end in .cfg")
-    for written, read in ((output, cfg), (output.with_suffix(".weights"), weights)):
-        if read and written.exists() and written.samefile(read):
-            raise SettingsError(f"{written}: is an input; choose another name for the output")
+    for written in (output, output.with_suffix(".weights")):
+        refuse_to_overwrite([cfg, weights], written)
 
 
 def _steps(remove: list[str], kernel: list[str], filters: list[str]) -> list["Step"]:

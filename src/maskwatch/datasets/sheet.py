@@ -14,6 +14,7 @@ from maskwatch.errors import MediaError, SettingsError
 from maskwatch.files import replacing
 from maskwatch.media.draw import Colour, colour_of, draw_boxes
 from maskwatch.media.images import FORMAT_OF_SUFFIX, encode_image, open_image
+from maskwatch.media.scaling import fitted
 
 Tile = tuple[Pixels, Sequence[str]]
 """A picture and the lines beneath it."""
@@ -40,7 +41,7 @@ def contact_sheet(dataset: Dataset, count: int = 30, side: int = 300) -> Pixels:
 
 def _tile(sample: Sample, names: Sequence[str], side: int) -> Tile:
     scale = side / max(sample.width, sample.height)
-    size = max(round(sample.width * scale), 1), max(round(sample.height * scale), 1)
+    size = fitted((sample.width, sample.height), (side, side))
     rows = zip(box_names(sample, names), sample.ignore, strict=True)
     captions = [IGNORE_NAME if ignored else name for name, ignored in rows]
     colours = [label_colour(caption) for caption in captions]

@@ -8,7 +8,7 @@ import numpy as np
 from maskwatch.arrays import Floats, Pixels
 from maskwatch.inference.modelfile import ModelInfo
 from maskwatch.media.frames import Frame
-from maskwatch.media.scaling import resize_exactly
+from maskwatch.media.scaling import fitted, resize_exactly
 
 PADDING = 114
 DARKNET_PADDING = 127
@@ -34,8 +34,7 @@ class Placement(NamedTuple):
         room = fixed or ((imgsz, imgsz) if pads else info.input_size(imgsz))
         if info.resize == "stretch":
             return cls(source, room, room, exact=info.exact_scaling)
-        scale = min(room[0] / frame.width, room[1] / frame.height)
-        width, height = round(frame.width * scale) or 1, round(frame.height * scale) or 1
+        width, height = fitted(source, room)
         if pads:
             return cls(source, (width, height), fixed or (info.padded(width), info.padded(height)))
         offset = (room[0] - width) // 2, (room[1] - height) // 2

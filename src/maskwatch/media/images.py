@@ -16,7 +16,7 @@ from PIL import ExifTags, Image
 from maskwatch.arrays import Pixels
 from maskwatch.errors import MaskwatchError, MediaError, cause
 from maskwatch.media.frames import Frame, check_size
-from maskwatch.media.scaling import copy_channels, resize
+from maskwatch.media.scaling import copy_channels, picks, resize
 
 ImageSource = str | os.PathLike[str] | bytes | bytearray | memoryview | Image.Image | NDArray[Any]
 
@@ -112,7 +112,10 @@ class ImageFrame(Frame):
             super().__init__(source, *self._turned(*image.size))
 
     def scaled(self, width: int, height: int) -> Pixels:
-        return resize(_as_array(self.decode(width, height)), width, height)
+        image = self.decode(width, height)
+        if picks(image.size, (width, height)):  # the same pixels, without an array of all the rest
+            image = image.resize((width, height), Image.Resampling.NEAREST)
+        return resize(_as_array(image), width, height)
 
     def decode(self, width: int, height: int) -> Image.Image:
         """Upright and RGB, at whichever size from this one up is cheapest to make."""

@@ -13,6 +13,9 @@ from numpy.typing import NDArray
 
 from maskwatch.arrays import Indices, Pixels
 
+Size = tuple[int, int]
+"""Width and height."""
+
 STRIP = 32
 """Output rows made at a time: few enough that the intermediate arrays stay in the cache."""
 
@@ -27,13 +30,24 @@ class _Taps(NamedTuple):
     nearest: Indices
 
 
+def fitted(size: Size, room: Size) -> Size:
+    """The largest size of the same shape that `room` holds."""
+    scale = min(room[0] / size[0], room[1] / size[1])
+    return round(size[0] * scale) or 1, round(size[1] * scale) or 1
+
+
+def picks(size: Size, target: Size) -> bool:
+    """Whether `resize` takes just the pixel under each new one's centre."""
+    return round(size[0] / target[0], 1) >= 3 and round(size[1] / target[1], 1) >= 3
+
+
 def resize(pixels: Pixels, width: int, height: int) -> Pixels:
     """`pixels` at this size; the same array if it already has it."""
     rows, columns, _ = pixels.shape
     if (columns, rows) == (width, height):
         return pixels
     scaled = np.empty((height, width, 3), np.uint8)
-    if round(columns / width, 1) >= 3 and round(rows / height, 1) >= 3:
+    if picks((columns, rows), (width, height)):
         _pick(pixels, scaled)
     elif (columns, rows) == (2 * width, 2 * height):
         _halve(pixels, scaled)

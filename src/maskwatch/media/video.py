@@ -77,6 +77,18 @@ def open_container(path: str | os.PathLike[str]) -> InputContainer:
         raise MediaError(f"{path}: {cause(error)}") from error
 
 
+def video_stream(container: InputContainer, source: str) -> av.VideoStream:
+    """The first that is not cover art."""
+    for stream in container.streams.video:
+        if stream.disposition & av.stream.Disposition.attached_pic:
+            continue
+        if not stream.codec_context or not stream.codec_context.width:
+            raise MediaError(f"{source}: the video is damaged or in an unknown codec")
+        check_size(source, stream.codec_context.width, stream.codec_context.height)
+        return stream
+    raise MediaError(f"{source}: holds no video")
+
+
 def _ends_as_gif(path: str) -> bool:
     """A GIF declares no length: only its closing byte shows that it is whole."""
     with Path(path).open("rb") as file:
@@ -94,7 +106,7 @@ class VideoReader:
         self.source = os.fspath(path)
         self._container = open_container(path)
         try:
-            self.stream = self._video_stream()
+            self.stream = video_stream(self._container, self.source)
         except MediaError:
             self.close()
             raise
@@ -106,16 +118,6 @@ class VideoReader:
         self.duration = (self._container.duration or 0) / av.time_base
         """Seconds, or 0 if the file does not say."""
         self.rate = self.stream.guessed_rate or self.stream.average_rate or 25
-
-    def _video_stream(self) -> av.VideoStream:
-        for stream in self._container.streams.video:
-            if stream.disposition & av.stream.Disposition.attached_pic:
-                continue
-            if not stream.codec_context or not stream.codec_context.width:
-                raise MediaError(f"{self.source}: the video is damaged or in an unknown codec")
-            check_size(self.source, stream.codec_context.width, stream.codec_context.height)
-            return stream
-        raise MediaError(f"{self.source}: holds no video")
 
     def __iter__(self) -> Iterator[VideoFrame]:
         index, time, reached, damaged = 0, 0.0, 0.0, False

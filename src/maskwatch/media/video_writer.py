@@ -12,7 +12,7 @@ from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
 from maskwatch.arrays import Pixels
 from maskwatch.errors import MediaError, cause
-from maskwatch.media.video import VideoFrame, open_container
+from maskwatch.media.video import VideoFrame, open_container, video_stream
 
 TIME_BASE = Fraction(1, 90_000)
 X264 = {"preset": "superfast", "crf": "22"}  # the next slower preset doubles the time
@@ -28,7 +28,7 @@ class VideoWriter:
         self.path = path
         self._output = av.open(f"file:{path}", "w", "mp4", options={"movflags": "+faststart"})
         self._input = open_container(original) if original else None
-        source = self._input.streams.video[0] if self._input else None
+        source = video_stream(self._input, first.source) if self._input else None
         stream = self._output.add_stream("libx264", (source and source.guessed_rate) or 30, X264)
         assert isinstance(stream, av.VideoStream)
         self._stream, encoder = stream, stream.codec_context

@@ -11,7 +11,7 @@ from maskwatch.media.live_connection import ready
 from maskwatch.media.live_feed import Feed, LiveFeed
 from maskwatch.media.video import VideoReader
 from maskwatch.station.settings import BROWSER
-from maskwatch.station.views import fitted
+from maskwatch.station.views import shrunk
 
 BROWSER_TIMEOUT = 3.0
 BROWSER_SIDE = 1280
@@ -52,7 +52,7 @@ class BrowserFeed(Feed):
 
     def push(self, photo: Frame) -> None:
         """Decodes it here, once, so that a damaged picture is the sender's error."""
-        frame = ArrayFrame(photo.scaled(*fitted(photo, BROWSER_SIDE)))
+        frame = ArrayFrame(shrunk(photo, BROWSER_SIDE))
         frame.index, frame.time = self.received, self.clock()
         self._pushed_at = frame.time
         self._put(ready(frame))

@@ -3,8 +3,10 @@
 import time
 from dataclasses import dataclass, field
 
+from maskwatch.arrays import Pixels
 from maskwatch.media.frames import Frame
 from maskwatch.media.images import encode_jpeg
+from maskwatch.media.scaling import fitted
 from maskwatch.station.checkpoint import Checkpoint
 from maskwatch.station.tracking import BRIEFLY
 
@@ -41,13 +43,13 @@ class View:
 
 
 def jpeg_of(frame: Frame, side: int) -> bytes:
-    return encode_jpeg(frame.scaled(*fitted(frame, side)), quality=75)
+    return encode_jpeg(shrunk(frame, side), quality=75)
 
 
-def fitted(frame: Frame, side: int) -> tuple[int, int]:
-    """Width and height, shrunk if need be so that neither is over `side`."""
-    shrink = min(1.0, side / max(frame.width, frame.height))
-    return max(1, round(frame.width * shrink)), max(1, round(frame.height * shrink))
+def shrunk(frame: Frame, side: int) -> Pixels:
+    """The picture, made smaller if need be so that neither side is over `side`."""
+    room = min(side, frame.width), min(side, frame.height)
+    return frame.scaled(*fitted((frame.width, frame.height), room))
 
 
 def people_in(checkpoint: Checkpoint, frame: Frame) -> list[Person]:
