@@ -44,7 +44,7 @@ def crowd(data: Path, path: Path) -> None:
 
 
 def street(data: Path, size: tuple[int, int], path: Path) -> None:
-    """One crowd at any size, with grain."""
+    """One photo at any size, with grain."""
     photo = min((data / "wider/WIDER_train/images/3--Riot").iterdir())
     grain = np.random.default_rng(0).integers(-6, 7, (*size[::-1], 1), np.int16)
     pixels = np.asarray(Image.open(photo).convert("RGB").resize(size)) + grain
