@@ -13,7 +13,7 @@ from maskwatch.metrics import evaluate
 from maskwatch.metrics.evaluation import SCORE_FLOOR
 
 BARS = {
-    "small": {"easy": 88.5, "medium": 84.0, "hard": 66.0, "mAP50": 93.8, "mAP75": 72.9},
+    "small": {"easy": 89.1, "medium": 84.6, "hard": 67.8, "mAP50": 94.1, "mAP75": 77.5},
     "large": {"easy": 92.0, "medium": 88.7, "hard": 74.4},
 }
 

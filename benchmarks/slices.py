@@ -47,35 +47,41 @@ SLICES: dict[str, Chooser] = {
 }
 
 
-def read_tags(path: Path) -> Callable[[Sample], list[set[str]]]:
-    """Gives the tags of each face of a sample."""
+@cache
+def _tags() -> dict[tuple[str, int, int], set[str]]:
     tags = defaultdict(set)
-    with path.open(encoding="utf-8", newline="") as file:
+    with TAGS.open(encoding="utf-8", newline="") as file:
         for row in csv.DictReader(file):
             tags[row["photo"], int(row["left"]), int(row["top"])].add(row["tag"])
-    return lambda sample: [
-        tags[sample.image.name, round(left), round(top)] for left, top, _, _ in sample.xyxy.tolist()
-    ]
+    return tags
 
 
-def narrowed(sample: Sample, tags: list[set[str]], chooser: Chooser, corrects: bool) -> Sample:
-    """The sample with all but the chosen faces ignored. A badly worn mask counts as bare."""
+def tags_of(sample: Sample) -> list[set[str]]:
+    corners = sample.xyxy[:, :2].tolist()
+    return [_tags().get((sample.image.name, round(x), round(y)), set()) for x, y in corners]
+
+
+def corrected(sample: Sample) -> Sample:
+    """A badly worn mask counts as bare: both should be reminded."""
     class_id = sample.class_id.copy()
-    for index, own in enumerate(tags):
-        if corrects and own & set(STATES):
-            class_id[index] = STATES.index(MASKED if MASKED in own else BARE)
-    chosen = np.array([chooser(sample, own) for own in tags], bool)
-    return replace(sample, class_id=class_id, ignore=sample.ignore | ~chosen)
+    for index, tags in enumerate(tags_of(sample)):
+        if tags & set(STATES):
+            class_id[index] = STATES.index(MASKED if MASKED in tags else BARE)
+    return replace(sample, class_id=class_id)
 
 
-def cells(whole: Evaluation, chooser: Chooser, corrects: bool, tags: Path = TAGS) -> list[str]:
+def narrowed(sample: Sample, chooser: Chooser) -> Sample:
+    chosen = np.array([chooser(sample, tags) for tags in tags_of(sample)], bool)
+    return replace(sample, ignore=sample.ignore | ~chosen)
+
+
+def cells(whole: Evaluation, chooser: Chooser) -> list[str]:
     """Faces found; bare faces called masked; masked faces not called masked."""
-    tags_of = read_tags(tags)
-    samples = (narrowed(sample, tags_of(sample), chooser, corrects) for sample in whole.dataset)
-    outcomes = replace(whole, dataset=whole.dataset.having(samples)).outcomes()
+    part = whole.dataset.having(narrowed(sample, chooser) for sample in whole.dataset)
+    outcomes = replace(whole, dataset=part).outcomes()
     labelled = outcomes.confusion()[:-1]
     shares = [(labelled[:, :-1].sum(), labelled.sum()), *outcomes.state_rates().values()]
-    return [f"{part} of {total} ({part / total:.1%})" if total else "" for part, total in shares]
+    return [f"{count} of {total} ({count / total:.1%})" if total else "" for count, total in shares]
 
 
 def main() -> None:
@@ -86,8 +92,9 @@ def main() -> None:
     for model in args.models:
         whole = evaluate(Detector(model), dataset)
         rows = [[model, "Found", "Bare, called masked", "Masked, not called masked"], ["---"] * 4]
-        rows += [["MAFA part, as labelled", *cells(whole, is_mafa, corrects=False)]]
-        rows += [[name, *cells(whole, chooser, corrects=True)] for name, chooser in SLICES.items()]
+        rows += [["MAFA part, as labelled", *cells(whole, is_mafa)]]
+        whole = replace(whole, dataset=dataset.having(map(corrected, dataset)))
+        rows += [[name, *cells(whole, chooser)] for name, chooser in SLICES.items()]
         print(*(f"| {' | '.join(row)} |" for row in rows), sep="\n", end="\n\n", flush=True)
 
 

@@ -7,13 +7,16 @@ import json
 import random
 import subprocess
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import typer
 from PIL import Image
 
 from benchmarks.measure import MASKWATCH, Bars
+from benchmarks.slices import corrected
 from benchmarks.station.clips import HD, MARGIN, Walk, cut_out, scenes, write_clip
 from maskwatch import boxes
 from maskwatch.datasets import load_dataset
@@ -23,22 +26,28 @@ RATE = 15
 WALK, GAP = 1.6, 0.6
 
 
-def labelled_heads(data: Path, count: int, least: int, seed: int) -> list[tuple[str, Image.Image]]:
+class Head(NamedTuple):
+    label: str
+    corrected_label: str
+    picture: Image.Image
+
+
+def labelled_heads(data: Path, count: int, least: int, seed: int) -> list[Head]:
     """Half bare and half masked, at random among faces whose cut-out holds no other."""
     dataset, shuffler = load_dataset(data), random.Random(seed)
-    faces: dict[str, list[tuple[Path, list[float]]]] = {BARE: [], MASKED: []}
+    faces: dict[str, list[tuple[str, Path, list[float]]]] = {BARE: [], MASKED: []}
     for sample in dataset:
         sizes = boxes.sizes(sample.xyxy)
         reach = sizes.max(1, keepdims=True) * (0.5 + MARGIN)
         around = np.hstack([boxes.centres(sample.xyxy) + sign * reach for sign in (-1, 1)])
         is_alone = (boxes.intersections(around, sample.xyxy) > 0).sum(1) == 1
         for index in np.flatnonzero(is_alone & ~sample.ignore & (sizes.min(1) >= least)):
-            label = dataset.names[sample.class_id[index]]
-            faces.get(label, []).append((sample.image, sample.xyxy[index].tolist()))
+            label, truth = (dataset.names[s.class_id[index]] for s in (sample, corrected(sample)))
+            faces.get(label, []).append((truth, sample.image, sample.xyxy[index].tolist()))
     chosen = [
-        (label, cut_out(*face))
+        Head(label, truth, cut_out(*face))
         for label, found in faces.items()
-        for face in shuffler.sample(found, min(count // 2, len(found)))
+        for truth, *face in shuffler.sample(found, min(count // 2, len(found)))
     ]
     shuffler.shuffle(chosen)
     return chosen
@@ -64,7 +73,7 @@ def watch(clip: Path, model: str) -> list[dict]:
     return [json.loads(line) for line in done.stdout.splitlines()]
 
 
-def score(labels: list[str], events: list[dict]) -> None:
+def score(given: Sequence[str], labels: Sequence[str], events: list[dict]) -> None:
     delays: dict[int, float] = {}
     reminders = [event for event in events if event["event"] == "reminder"]
     for event in reminders:
@@ -73,9 +82,12 @@ def score(labels: list[str], events: list[dict]) -> None:
     waits = [delay for index, delay in delays.items() if labels[index] == BARE]
     wrongly = len(delays) - len(waits)
     bare, masked, counted = labels.count(BARE), labels.count(MASKED), len(events) - len(reminders)
+    for state in (BARE, MASKED):
+        reminded = sum(given[index] == state for index in delays)
+        print(f"by the set's own labels, {reminded} of {given.count(state)} {state} reminded")
     bars = Bars()
-    bars.at_least(f"% of {bare} bare faces reminded", 100 * len(waits) / bare, 92)
-    bars.at_most(f"% of {masked} masked faces reminded", 100 * wrongly / masked, 5.99)
+    bars.at_least(f"% of {bare} bare faces reminded", 100 * len(waits) / bare, 95)
+    bars.at_most(f"% of {masked} masked faces reminded", 100 * wrongly / masked, 2.99)
     bars.at_most(
         f"% error in the count, {counted}", 100 * abs(counted - len(labels)) / len(labels), 2
     )
@@ -93,13 +105,13 @@ def main(
     clip: Path | None = None,
 ) -> None:
     """A --clip that exists is used again, which saves drawing it for a second model."""
-    labels, heads = zip(*labelled_heads(data, count, least, seed), strict=True)
+    given, labels, heads = zip(*labelled_heads(data, count, least, seed), strict=True)
     with tempfile.TemporaryDirectory() as folder:
         clip = clip or Path(folder, "passages.mp4")
         if not clip.exists():
             seconds = GAP + len(heads) * (WALK + GAP)
             write_clip(clip, scenes(walks_of(list(heads), seed), seconds, HD, RATE), RATE)
-        score(list(labels), watch(clip, model))
+        score(given, labels, watch(clip, model))
 
 
 if __name__ == "__main__":

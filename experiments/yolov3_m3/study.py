@@ -20,10 +20,10 @@ from maskwatch.training.records import METRICS
 
 SCHEDULES = {
     "paper": PAPER,
-    # About two minutes of one core for each MobileNetV3 run.
+    # About twenty minutes of one core for each MobileNetV3 run.
     "short": PAPER.changed(
         {
-            "epochs": 3,
+            "epochs": 16,
             "imgsz": 224,
             "crop": 128,
             "batch": 16,
