@@ -137,7 +137,7 @@ class ImageFrame(Frame):
 
 def encode_image(pixels: Pixels, image_format: str, quality: int = 90) -> bytes:
     buffer = io.BytesIO()
-    Image.fromarray(pixels).save(buffer, image_format, quality=quality, compress_level=3)
+    Image.fromarray(pixels).save(buffer, image_format, quality=quality, compress_level=2)
     return buffer.getvalue()
 
 
