@@ -125,10 +125,8 @@ class Tracker:
         around = np.hstack([guesses[:, :2] - furthest, guesses[:, :2] + furthest])
         rows, columns = touching(around, seen[:, [0, 1, 0, 1]])
 
-        (x, y, variance, size, elapsed), (seen_x, seen_y, seen_size) = (
-            guesses[rows].T,
-            seen[columns].T,
-        )
+        x, y, variance, size, elapsed = guesses[rows].T
+        seen_x, seen_y, seen_size = seen[columns].T
         distance = np.hypot(seen_x - x, seen_y - y) / np.maximum(size, seen_size)
         growth = np.abs(np.log(seen_size / size))
         cost = distance**2 / (2 * variance) + np.log(variance) + (growth / 0.2) ** 2 / 2
