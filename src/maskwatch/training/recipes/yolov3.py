@@ -114,7 +114,6 @@ BUNDLED_3 = BUNDLED_2.changed(
 BUNDLED_4 = BUNDLED_2.changed(
     {"steps": 4500, "warmup_steps": 30, "averaging": 0.005, "validate_every": 3}
 )
-BUNDLED_5 = BUNDLED_3.changed({"crop": IMGSZ, "steps": 420, "rate": 2e-4, "averaging": 0.01})
 # The paper's 100 epochs at 416, from the bundled weights, with nothing frozen.
 FULL = BUNDLED_2.changed(
     {"crop": IMGSZ, "batch": 32, "epochs": 100, "warmup_steps": 200, "frozen_share": 0}
@@ -185,7 +184,6 @@ FAMILY = Family(
         "bundled-2": BUNDLED_2,
         "bundled-3": BUNDLED_3,
         "bundled-4": BUNDLED_4,
-        "bundled-5": BUNDLED_5,
         "full": FULL,
     },
 )
