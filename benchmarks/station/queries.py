@@ -1,4 +1,4 @@
-"""`report` and the statistics API over a year of events, and detection over HTTP.
+"""`report` and the statistics API over a year of events.
 
 python -m benchmarks.station.queries [--database KEPT.db]
 """
@@ -13,10 +13,7 @@ from pathlib import Path
 import typer
 
 from benchmarks.measure import MASKWATCH, interleaved, run_process
-from benchmarks.station.clips import PORTRAIT
 from benchmarks.station.rig import Watch
-from maskwatch import Detector
-from maskwatch.media.images import encode_jpeg, open_image
 from maskwatch.states import BARE, MASKED
 from maskwatch.station.events import Event
 from maskwatch.station.store import Store
@@ -44,21 +41,11 @@ def time_requests(watch: Watch) -> None:
     def get(path: str) -> None:
         watch.http.get(path).raise_for_status()
 
-    def post(photo: bytes) -> None:
-        watch.http.post("/api/detect", content=photo).raise_for_status()
-
     year_ago = time.strftime("%Y-%m-%d", time.localtime(time.time() - 360 * DAY))
     paths = [f"/api/statistics?by={by}" for by in GROUPS] + ["/api/statistics?by=hour&since=today"]
     filters = ("", "?camera=door 1&event=reminder", "?since=today", f"?until={year_ago}")
     paths += [f"/api/events{query}" for query in filters]
     show(interleaved({path: partial(get, path) for path in paths}, 3))
-
-    detector, rivals = Detector(threads=1), {}
-    for width, height in ((640, 480), (4000, 3000)):
-        photo = encode_jpeg(open_image(PORTRAIT).scaled(width, height))
-        rivals[f"POST /api/detect, {width}x{height}"] = partial(post, photo)
-        rivals[f"the same in Python, {width}x{height}"] = partial(detector, photo)
-    show(interleaved(rivals, 20))
 
 
 def show(seconds: dict[str, float]) -> None:
