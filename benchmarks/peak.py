@@ -41,10 +41,12 @@ def main() -> None:
     for model in ("small", "large"):
         network = load_runtime(find_model(model), None, threads=1)
         info = network.info
-        work[f"{model}, network"] = partial(network.run, pixels, info.conf)
-        work[f"{model}, array to boxes"] = partial(Detector(model, threads=1), pixels)
-        count = info.bflops / 2 * WIDTH * HEIGHT / info.imgsz**2
-        billions |= dict.fromkeys(work.keys() - billions.keys(), count)
+        calls = {
+            f"{model}, network": partial(network.run, pixels, info.conf),
+            f"{model}, array to boxes": partial(Detector(model, threads=1), pixels),
+        }
+        work |= calls
+        billions |= dict.fromkeys(calls, info.bflops / 2 * WIDTH * HEIGHT / info.imgsz**2)
     seconds = interleaved(work, ROUNDS)
     rates = {name: billions[name] / seconds[name] for name in work}
     peak = max(rates[str(shape)] for shape in PRODUCTS)
